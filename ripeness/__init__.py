@@ -1,0 +1,17 @@
+"""Ripeness Lab. Names load on first use, so that `import ripeness` does not import torch."""
+
+from importlib import import_module
+from typing import Any
+
+_EXPORTS = {
+    "InputError": "ripeness.errors",
+    "open_photo": "ripeness.photos",
+    "train": "ripeness.training.loop",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'ripeness' has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)

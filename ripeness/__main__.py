@@ -1,0 +1,3 @@
+from ripeness.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""The `ripeness` command. Each command imports what it needs when it runs, so --help is instant."""
+
+import sys
+
+import typer
+
+from ripeness.cli import serve, train
+from ripeness.errors import InputError
+
+app = typer.Typer(
+    help="Ripen photographed fruit, grade apples and train on your own photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+data = typer.Typer(help="Get example photos and data sets.", no_args_is_help=True)
+evaluate = typer.Typer(help="Measure weights on a data set.", no_args_is_help=True)
+
+app.command()(serve.app)
+app.command()(train.train)
+app.add_typer(data, name="data")
+app.add_typer(evaluate, name="evaluate")
+
+
+def main() -> None:
+    try:
+        app(prog_name="ripeness")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

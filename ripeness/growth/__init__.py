@@ -1,0 +1,1 @@
+"""RipenessGAN: find the fruit, estimate its growth day, show it at another."""

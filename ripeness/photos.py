@@ -1,0 +1,124 @@
+"""The one photo decoder: any file a camera or an editor saves becomes upright 8-bit sRGB."""
+
+import io
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from ripeness.errors import InputError
+
+Photo = str | Path | Image.Image
+
+MAX_MEGAPIXELS = 120
+SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".webp",
+    ".heic",
+    ".heif",
+    ".avif",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+)
+# Photo formats only: Pillow would hand some others, such as EPS, to outside programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+_SRGB = ImageCms.createProfile("sRGB")
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000
+
+
+class PhotoError(InputError):
+    """A file that cannot be read as a photo. The message names it."""
+
+
+def open_photo(photo: Photo, max_side: int | None = None) -> Image.Image:
+    """Decode a photo, without its metadata. `max_side` shrinks it, which is much faster for a JPEG."""
+    with _opened(photo) as image:
+        if max_side and max(image.size) > max_side and image is not photo:
+            scale = max_side / max(image.size)
+            image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        upright = _to_srgb(ImageOps.exif_transpose(image))
+    if max_side:
+        upright.thumbnail((max_side, max_side), Image.Resampling.BICUBIC)
+    upright.info = {}
+    return upright
+
+
+def photo_size(photo: Photo) -> tuple[int, int]:
+    """The upright width and height, from the header."""
+    with _opened(photo) as image:
+        sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return (image.height, image.width) if sideways else image.size
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The photos under a folder, sorted, less hidden files and what macOS adds to a zip."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and not any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(folder).parts)
+        and path.is_file()
+    )
+
+
+def list_photos(inputs: Iterable[str | Path]) -> list[Path]:
+    """Expand folders. Other paths stay, so that a bad one gets its own message when it is opened."""
+    paths = [Path(item) for item in inputs]
+    return list(
+        dict.fromkeys(file for path in paths for file in (path.is_dir() and photos_in(path)) or [path])
+    )
+
+
+@contextmanager
+def _opened(photo: Photo) -> Iterator[Image.Image]:
+    name = "The photo" if isinstance(photo, Image.Image) else Path(photo).name
+    too_large = f"{name} is over the limit of {MAX_MEGAPIXELS} megapixels."
+    try:
+        if isinstance(photo, Image.Image):
+            yield photo
+            return
+        with Image.open(photo, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
+                raise Image.DecompressionBombError
+            yield image
+    except Image.DecompressionBombError:
+        raise PhotoError(too_large) from None
+    except FileNotFoundError:
+        raise PhotoError(f"{photo} does not exist.") from None
+    except IsADirectoryError:
+        raise PhotoError(f"{photo} holds no photos.") from None
+    except UnidentifiedImageError:
+        empty = Path(str(photo)).stat().st_size == 0
+        reason = "is empty" if empty else "is not a photo (JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP or GIF)"
+        raise PhotoError(f"{name} {reason}.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
+        raise PhotoError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _to_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    elif image.mode == "F":
+        image = Image.fromarray((np.asarray(image).clip(0, 1) * 255).round().astype(np.uint8))
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    if profile:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
+        # Editors leave a stale profile behind when they change the mode.
+        if mode == "RGB" or mode == image.mode.removesuffix("A"):
+            image = ImageCms.profileToProfile(image.convert(mode), source, _SRGB, outputMode="RGB") or image
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    return Image.composite(image, Image.new("RGB", image.size, "white"), alpha) if alpha else image

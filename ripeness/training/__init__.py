@@ -1,0 +1,1 @@
+"""One loop for every task; a run is a folder."""

@@ -1,0 +1,17 @@
+"""The options that every task has. No torch here: pages and --help read them."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    batch_size: int = Field(default=16, ge=1, description="Images a step, in each process")
+    learning_rate: float = Field(default=1e-3, gt=0, description="Peak learning rate")
+    final_rate: float = Field(default=0.02, ge=0, le=1, description="Share of the peak rate left at the end")
+    warmup_steps: int = Field(default=30, ge=0, description="Steps over which the rate rises to its peak")
+    ema_decay: float = Field(default=0.995, ge=0, lt=1, description="Decay of the shipped running average")
+    clip_norm: float = Field(default=10.0, gt=0, description="Largest gradient norm")
+    seed: int = Field(default=0, ge=0, description="Seed of every random draw")
+    save_seconds: float = Field(default=50, gt=0, description="Seconds between whole saves")
+    validate_seconds: float = Field(default=60, gt=0, description="Seconds between scores and sample grids")

@@ -1,0 +1,50 @@
+"""Every task that can be trained. The command and the page both read this list."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from ripeness.errors import InputError
+from ripeness.training.options import Options
+
+
+@dataclass(frozen=True)
+class Entry:
+    summary: str
+    data: Literal["stages", "classes", "boxes"]
+    task: str  # "module:Class", imported on first use
+    presets: str  # "module:NAME", a dict of Options by preset name, in a module that does not import torch
+
+    def load_presets(self) -> dict[str, Options]:
+        return resolve_name(self.presets)
+
+
+TASKS = {
+    "ripenessgan": Entry(
+        "A growth-day slider for one crop, with its fruit matte and day estimator",
+        "stages",
+        "ripeness.growth.task:GrowthTask",
+        "ripeness.growth.options:PRESETS",
+    ),
+    "matte": Entry(
+        "The fruit matte alone, for one crop or several",
+        "stages",
+        "ripeness.growth.matte.task:MatteTask",
+        "ripeness.growth.matte.options:PRESETS",
+    ),
+}
+
+
+def options_for(task: str, preset: str, changes: dict[str, Any]) -> Options:
+    if task not in TASKS:
+        raise InputError(f"There is no task '{task}'. Choose from: {', '.join(TASKS)}.")
+    presets = TASKS[task].load_presets()
+    if preset not in presets:
+        raise InputError(f"'{task}' has no preset '{preset}'. Choose from: {', '.join(presets)}.")
+    try:
+        return type(presets[preset]).model_validate(presets[preset].model_dump() | changes)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
+        raise InputError(f"Bad option for '{task}'. {'; '.join(problems)}.") from None
