@@ -6,6 +6,7 @@ from typing import Any
 _EXPORTS = {
     "InputError": "ripeness.errors",
     "open_photo": "ripeness.photos",
+    "resume": "ripeness.training.loop",
     "train": "ripeness.training.loop",
 }
 __all__ = list(_EXPORTS)

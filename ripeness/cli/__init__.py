@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ripeness.cli import serve, train
+from ripeness.cli import runs, serve, train
 from ripeness.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ evaluate = typer.Typer(help="Measure weights on a data set.", no_args_is_help=Tr
 
 app.command()(serve.app)
 app.command()(train.train)
+app.add_typer(runs.runs, name="runs")
 app.add_typer(data, name="data")
 app.add_typer(evaluate, name="evaluate")
 

@@ -1,12 +1,15 @@
-"""Staged data sets: a folder of photos for each ripeness stage, in order."""
+"""Staged data sets: photos of one crop, labelled with ripeness stages that have an order."""
 
-import csv
-import re
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
+from statistics import mean
 
+from ripeness.data import order
+from ripeness.data.layouts import Entry
+from ripeness.data.survey import Survey, survey_folders
 from ripeness.errors import InputError
-from ripeness.photos import photos_in
 
 
 @dataclass(frozen=True)
@@ -23,36 +26,64 @@ class Item:
 class StagedSet:
     name: str
     stages: list[str]  # display names, least ripe first
-    train: list[Item]
-    val: list[Item]
+    train: list[Item]  # has every stage
+    val: list[Item]  # never empty
     test: list[Item]
 
 
-def read_staged(folder: Path) -> StagedSet:
-    """Read `<split>/<n>_<stage>/*`, with metadata.csv and the masks in `<folder>-masks` if present."""
-    stages = sorted(path.name for path in (folder / "train").glob("*/"))
-    if len(stages) < 2:
-        raise InputError(f"{folder} needs a folder for each of at least two stages.")
-    rows = {}
-    if (folder / "metadata.csv").exists():
-        with (folder / "metadata.csv").open(encoding="utf-8-sig") as file:
-            rows = {row["file_name"]: row for row in csv.DictReader(file)}
-
-    def item(path: Path, stage: int) -> Item:
-        name = path.relative_to(folder)
-        row = rows.get(name.as_posix(), {})
-        mask = folder.with_name(f"{folder.name}-masks") / name.with_suffix(".png")
-        days = [float(row[key]) if row.get(key) else None for key in ("growth_day", "calendar_day")]
-        return Item(path, stage, row.get("fruit"), days[0], days[1], mask if mask.exists() else None)
-
-    splits = [
-        [
-            item(path, number)
-            for number, stage in enumerate(stages)
-            for path in photos_in(folder / split / stage)
-        ]
-        for split in ("train", "val", "test")
-    ]
-    return StagedSet(
-        folder.name, [re.sub(r"^\d+_", "", stage).replace("_", " ") for stage in stages], *splits
+def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
+    """Read any layout that `survey_folders` does. `stages` gives their order, and may leave some out."""
+    folder = folder.absolute()
+    survey = survey_folders(folder)
+    labels = stage_labels(survey, stages)
+    entries = sorted(
+        (e for e in survey.entries if e.label in labels), key=lambda e: labels.index(str(e.label))
     )
+    dated = len(labels) == len(survey.labels) and _days_rise(entries, labels)
+
+    @cache
+    def masks(parent: Path) -> Path | None:
+        """Masks mirror the photos, in `<folder>-masks` beside the data set or beside a folder inside it."""
+        roots = [root for root in parent.parents if root.is_relative_to(folder) and root.name]
+        mirrors = (root.with_name(f"{root.name}-masks") / parent.relative_to(root) for root in roots)
+        return next((mirror for mirror in mirrors if mirror.is_dir()), None)
+
+    splits: dict[str | None, list[Item]] = {"train": [], "val": [], "test": []}
+    for entry in entries:
+        mask = (mirror := masks(entry.path.parent)) and mirror / f"{entry.path.stem}.png"
+        splits[entry.split].append(
+            Item(
+                entry.path,
+                labels.index(str(entry.label)),
+                entry.fruit,
+                entry.growth_day if dated else None,
+                entry.calendar_day,
+                mask if mask and mask.exists() else None,
+            )
+        )
+    train, val, test = splits.values()
+    return StagedSet(folder.name, order.names_of(labels), train, val or train, test)
+
+
+def stage_labels(survey: Survey, stages: list[str] | None) -> list[str]:
+    """The survey's labels to train on, least ripe first."""
+    labels = order.stated_order(survey.labels, stages) if stages else order.known_order(survey)
+    if len(labels or survey.labels) < 2:
+        raise InputError("A slider needs photos of at least two stages, in a folder for each.")
+    if labels is None:
+        guess = ",".join(order.names_of(order.order_by_colour(survey)))
+        raise InputError(
+            f'The stages\' names do not give their order. By colour it may be: --stages "{guess}"'
+        )
+    trained = {entry.label for entry in survey.entries if entry.split == "train"}
+    if untrained := [label for label in labels if label not in trained]:
+        raise InputError(f"The stage '{untrained[0]}' has no training photos. Is it spelled two ways?")
+    return labels
+
+
+def _days_rise(entries: list[Entry], labels: list[str]) -> bool:
+    """Growth days belong to one order of all the stages. Under another, they have to be inferred."""
+    days = [
+        [e.growth_day for e in entries if e.label == label and e.growth_day is not None] for label in labels
+    ]
+    return all(a < b for a, b in pairwise(mean(values) for values in days if values))

@@ -1,10 +1,12 @@
 """The options that every task has. No torch here: pages and --help read them."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     batch_size: int = Field(default=16, ge=1, description="Images a step, in each process")
     learning_rate: float = Field(default=1e-3, gt=0, description="Peak learning rate")
@@ -15,3 +17,7 @@ class Options(BaseModel):
     seed: int = Field(default=0, ge=0, description="Seed of every random draw")
     save_seconds: float = Field(default=50, gt=0, description="Seconds between whole saves")
     validate_seconds: float = Field(default=60, gt=0, description="Seconds between scores and sample grids")
+    precision: Literal["auto", "fp32"] = Field(default="auto", description="auto: bf16 where it is faster")
+    compile: Literal["auto", "off", "on", "graphs"] = Field(
+        default="auto", description="torch.compile, or that with CUDA graphs. auto: on for long GPU runs"
+    )

@@ -1,14 +1,19 @@
-"""A run is a folder: run.json, metrics.jsonl, samples/, state.safetensors and checkpoint/."""
+"""A run is a folder. All that is known about it is read from there, so no process has to stay alive."""
 
+import contextlib
 import json
+import os
+import shutil
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from ripeness.errors import InputError
 from ripeness.files import write_text
+from ripeness.training import failures, locks
 
 FORMAT_VERSION = 1
 
@@ -17,16 +22,38 @@ class Spec(BaseModel):
     """What run.json holds: everything needed to start the run again."""
 
     format_version: int = FORMAT_VERSION
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     task: str
     preset: str
     data: Path
+    stages: list[str] | None = None
     start: Path | None = None
+    device: str = "auto"
     steps: int | None = Field(default=None, ge=1)
-    minutes: float | None = Field(default=None, gt=0)
+    minutes: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     options: dict[str, Any]
+    divergences: int = 0  # each one halves the learning rate, or resuming would only repeat it
 
-    def progress(self, step: int, seconds: float) -> float:
-        return min(1.0, step / self.steps if self.steps else seconds / (60 * (self.minutes or 1)))
+
+class Status(BaseModel):
+    """What status.json holds: the training process's latest word."""
+
+    state: Literal["queued", "preparing", "training", "stopping", "stopped", "finished", "failed"] = "stopped"
+    message: str = ""  # why it failed, or what it waits for
+    step: int = 0
+    saved_step: int = 0
+    progress: float = 0.0
+    seconds_left: float | None = None
+    images_per_second: float | None = None
+    memory_mb: int | None = None
+    gpu_memory_mb: int | None = None
+    memory_free: float = 1.0  # the machine's free share, which tells why a killed run was killed
+    device: str = ""
+    validation: dict[str, float] = {}
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "preparing", "training", "stopping")
 
 
 @dataclass(frozen=True)
@@ -35,10 +62,57 @@ class Run:
 
     @classmethod
     def create(cls, folder: Path, spec: Spec) -> "Run":
+        taken = InputError(f"{folder} already exists. Choose another name, or resume it.")
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise InputError(f"{folder} already exists. Choose another folder, or resume it.")
-        write_text(folder / "run.json", spec.model_dump_json(indent=1))
-        return cls(folder)
+            raise taken
+        run = cls(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            (folder / "run.json").touch(exist_ok=False)  # of two starts at once, one wins
+        except FileExistsError:
+            raise taken from None
+        if spec.start:  # a copy, so that the run still resumes when the original is deleted or trained on
+            run.start.mkdir()
+            for name in ("config.json", "model.safetensors"):
+                shutil.copyfile(spec.start / name, run.start / name)
+        run.write_spec(spec)
+        return run
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def state(self) -> Path:
+        return self.folder / "state.safetensors"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoint"
+
+    @property
+    def has_weights(self) -> bool:
+        return (self.checkpoint / "config.json").exists()
+
+    @property
+    def start(self) -> Path:
+        return self.folder / "start"
+
+    @property
+    def cache(self) -> Path:
+        return self.folder / "cache"
+
+    @property
+    def log_file(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
+    def lock_file(self) -> Path:
+        return self.folder / ".lock"
+
+    @property
+    def stop_file(self) -> Path:
+        return self.folder / ".stop"
 
     @property
     def spec(self) -> Spec:
@@ -50,17 +124,68 @@ class Run:
             raise InputError(f"{self.folder} has format {spec.format_version}: upgrade Ripeness Lab.")
         return spec
 
-    @property
-    def state(self) -> Path:
-        return self.folder / "state.safetensors"
+    def write_spec(self, spec: Spec) -> None:
+        write_text(self.folder / "run.json", spec.model_dump_json(indent=1))
 
     @property
-    def checkpoint(self) -> Path:
-        return self.folder / "checkpoint"
+    def status(self) -> Status:
+        """The run's true state: one that says it is working, but whose lock is free, has died."""
+        status = self._last_word()
+        if status.active and locks.is_held(self.lock_file):
+            return status.model_copy(update={"state": "stopping"}) if self.stop_file.exists() else status
+        if status.active:
+            status = self._last_word()  # it may have ended in good order since the first look
+        if status.active:
+            status.state, status.message = "failed", failures.sudden_death(self.folder, status.memory_free)
+        status.seconds_left = status.memory_mb = status.gpu_memory_mb = None
+        return status
 
-    def samples(self, step: int) -> Path:
+    def write_status(self, status: Status) -> None:
+        write_text(self.folder / "status.json", status.model_dump_json(indent=1))
+
+    def _last_word(self) -> Status:
+        try:
+            return Status.model_validate_json((self.folder / "status.json").read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return Status()
+
+    def stop(self) -> None:
+        """Ask the run to save and stop. A file does the asking, so no process id is ever signalled."""
+        if not self.status.active:
+            raise InputError(f"{self.name} is not running.")
+        self.stop_file.touch()
+
+    def sample(self, step: int) -> Path:
         return self.folder / "samples" / f"{step:07d}.jpg"
 
-    def log(self, row: dict[str, Any]) -> None:
+    def samples(self) -> list[Path]:
+        return sorted(self.folder.glob("samples/[0-9]*.jpg"))
+
+    def record(self, row: dict[str, Any]) -> None:
         with (self.folder / "metrics.jsonl").open("a", encoding="utf-8") as file:
             file.write(json.dumps(row) + "\n")
+
+    def metrics(self) -> list[dict[str, Any]]:
+        rows = []
+        with contextlib.suppress(FileNotFoundError):
+            for line in (self.folder / "metrics.jsonl").read_bytes().splitlines():
+                with contextlib.suppress(ValueError):  # a line cut short by a crash
+                    rows.append(json.loads(line))
+        return rows
+
+    def rewind(self, step: int) -> None:
+        """Forget what came after the save at `step`, since it is about to be done again."""
+        rows = [json.dumps(row) + "\n" for row in self.metrics() if row["step"] <= step]
+        write_text(self.folder / "metrics.jsonl", "".join(rows))
+        later = [path for path in self.samples() if path > self.sample(step)]
+        for path in (*later, *self.folder.rglob(".*.partial*")):
+            path.unlink()
+
+    def log_tail(self, lines: int = 15) -> str:
+        if not self.log_file.exists():
+            return ""
+        with self.log_file.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
+            text = file.read().decode(errors="replace")
+        # A progress bar redraws itself after a carriage return: keep its last form.
+        return "\n".join(line.rstrip().rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])

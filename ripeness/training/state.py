@@ -1,5 +1,7 @@
 """A run's full state in one safetensors file, so that a save is whole or absent."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 
 from safetensors import safe_open
@@ -8,22 +10,25 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from ripeness.files import atomic
+from ripeness.training.clock import Clock
+from ripeness.training.failures import Diverged
 
 
-def save_state(
-    path: Path, modules: nn.Module, optimizers: list[Optimizer], step: int, seconds: float
-) -> None:
+def save_state(path: Path, modules: nn.Module, optimizers: list[Optimizer], clock: Clock) -> None:
     tensors = {f"modules/{key}": value for key, value in modules.state_dict().items()}
     for number, optimizer in enumerate(optimizers):
         for index, slots in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer{number}/{index}/{slot}": value for slot, value in slots.items()}
+    # Copies, because safetensors refuses tensors that share memory, as tied weights do.
+    copies = {key: value.cpu().contiguous().clone() for key, value in tensors.items() if value is not None}
+    if any(value.isnan().any() for value in copies.values()):
+        raise Diverged  # and keep the last good save
     with atomic(path) as partial:
-        on_cpu = {key: value.cpu().contiguous() for key, value in tensors.items()}
-        save_file(on_cpu, partial, {"step": str(step), "seconds": str(seconds)})
+        save_file(copies, partial, {"clock": json.dumps(asdict(clock))})
 
 
-def load_state(path: Path, modules: nn.Module, optimizers: list[Optimizer]) -> tuple[int, float]:
-    """Restore weights and optimisers, and return the steps and seconds already spent."""
+def load_state(path: Path, modules: nn.Module, optimizers: list[Optimizer]) -> Clock:
+    """Restore weights and optimisers, and return the budget already spent."""
     parts: dict[str, dict[str, Tensor]] = {}
     for key, value in load_file(path).items():
         part, name = key.split("/", 1)
@@ -41,5 +46,4 @@ def load_state(path: Path, modules: nn.Module, optimizers: list[Optimizer]) -> t
             slots.setdefault(int(index), {})[slot] = value
         optimizer.load_state_dict(optimizer.state_dict() | {"state": slots})
     with safe_open(path, "pt") as file:
-        spent = file.metadata()
-    return int(spent["step"]), float(spent["seconds"])
+        return Clock(**json.loads(file.metadata()["clock"]))

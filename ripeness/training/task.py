@@ -20,9 +20,10 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 @dataclass(frozen=True)
 class Setup:
     data: Path
-    cache: Path  # a folder inside the run for decoded photos and teacher outputs; may be deleted
+    cache: Path  # a folder inside the run for decoded photos and teacher outputs; deleted at the end
     device: torch.device
     start: Path | None  # the checkpoint to start from
+    stages: list[str] | None = None  # the order that the user stated, for `read_staged`
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ class Task(ABC, Generic[OptionsT]):
 
     @abstractmethod
     def step(self, step: Step) -> dict[str, Tensor | float]:
-        """Train on one batch, under autocast, and return the losses to log."""
+        """Train on one batch, under autocast, and return the losses to log.
+
+        Every process must call `step.update` equally often. Tensors keep a GPU busier than floats do.
+        """
 
     @abstractmethod
     def validate(self, model: nn.Module) -> dict[str, float]:

@@ -1,0 +1,107 @@
+"""Unpacking a zip into the user's data sets. It cannot write elsewhere, or fill the disk."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from ripeness import paths
+from ripeness.errors import InputError
+from ripeness.names import free_name
+from ripeness.photos import SUFFIXES
+
+MAX_FILES = 500_000
+MAX_BYTES = 50 * 10**9
+SPARE_BYTES = 10**9  # left free on the disk
+# Photos barely compress, so a zip that grows this much (and past FREE_BYTES) holds something else.
+MAX_GROWTH = 50
+FREE_BYTES = 200 * 10**6
+KEPT = (*SUFFIXES, ".csv", ".txt", ".json", ".xml", ".yaml", ".yml", ".names")
+
+
+def datasets_folder() -> Path:
+    return paths.home() / "datasets"
+
+
+def list_datasets() -> dict[str, Path]:
+    return {path.name: path for path in sorted(datasets_folder().glob("[!.]*/"))}
+
+
+def import_zip(
+    file: Path,
+    name: str | None = None,
+    wanted: Callable[[PurePosixPath], bool] = lambda _: True,
+) -> Path:
+    """Unpack as a new data set, less any wrapping folder. It appears whole or not at all."""
+    datasets_folder().mkdir(parents=True, exist_ok=True)
+    try:
+        with (
+            _open(file) as archive,
+            tempfile.TemporaryDirectory(prefix=".", dir=datasets_folder()) as scratch,
+        ):
+            members = {path: info for path, info in _members(archive, file.name).items() if wanted(path)}
+            _check_size(file, [info.file_size for info in members.values()])
+            root = Path(scratch, "files")
+            for path, info in members.items():
+                (root / path).parent.mkdir(parents=True, exist_ok=True)
+                # zipfile reads no more than the stated size, and a link becomes an ordinary file.
+                with archive.open(info) as source, (root / path).open("xb") as target:
+                    shutil.copyfileobj(source, target)
+            while len(inside := list(root.iterdir())) == 1 and any(inside[0].glob("*/")):
+                root = inside[0]
+            return root.rename(datasets_folder() / free_name(name or file.stem, datasets_folder()))
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise InputError(f"{file.name} is not a zip, or is damaged or cut short.") from None
+    except NotImplementedError:
+        raise InputError(f"{file.name} uses an unusual compression. Unpack it and name the folder.") from None
+    except OSError as error:
+        raise InputError(f"{file.name} cannot be unpacked: {error.strerror or error}.") from None
+
+
+def _open(file: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file, metadata_encoding="utf-8")  # as macOS and Linux write names, unmarked
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(file)
+
+
+def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    members = {}
+    for info in archive.infolist():
+        path = PurePosixPath(info.filename.replace("\\", "/"))
+        if (
+            path.is_absolute()
+            or ".." in path.parts
+            or PureWindowsPath(info.filename).drive
+            or (os.name == "nt" and ":" in info.filename)
+        ):
+            raise InputError(f"{name} was refused: '{info.filename}' points outside its folder.")
+        hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+        if hidden or info.filename.endswith(("/", "\\")) or path.suffix.lower() not in KEPT:
+            continue
+        if info.flag_bits & 1:
+            raise InputError(f"{name} has a password. Zip it again without one.")
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise NotImplementedError  # zipfile would unpack the others in memory, without a bound
+        if path in members:
+            raise InputError(f"{name} holds two files named '{path}'.")
+        members[path] = info
+    if not any(path.suffix.lower() in SUFFIXES for path in members):
+        raise InputError(f"{name} holds no photos.")
+    return members
+
+
+def _check_size(file: Path, sizes: list[int]) -> None:
+    if not sizes:
+        raise InputError(f"{file.name} does not hold the expected photos.")
+    size = sum(sizes)
+    if len(sizes) > MAX_FILES or size > MAX_BYTES:
+        raise InputError(f"{file.name} is over the limit of {MAX_FILES:,} files or {MAX_BYTES // 10**9} GB.")
+    if size > max(FREE_BYTES, MAX_GROWTH * file.stat().st_size):
+        raise InputError(f"{file.name} was refused: it unpacks to over {MAX_GROWTH} times its size.")
+    needed = size + 4096 * len(sizes) + SPARE_BYTES
+    if needed > shutil.disk_usage(datasets_folder()).free:
+        raise InputError(f"The disk has no room for {file.name}, which needs {needed / 1e9:.1f} GB free.")

@@ -1,0 +1,87 @@
+"""The order of a crop's stages. Alphabetical is usually wrong, and a wrong order ripens backwards."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from ripeness.data.layouts import plain
+from ripeness.data.survey import Survey
+from ripeness.errors import InputError
+
+# From least to most ripe. Names in one group say nothing about their order among themselves.
+_WORDS = (
+    "immature young early",
+    "green unripe raw verde vert",
+    "maturegreen underripe",
+    "breaker breaking white whiteripe greenyellow yellowgreen",
+    "turning yellow half halfripe halfripened semiripe semired partlyripe partiallyripe ripening mid pinton",
+    "pink orange",
+    "lightred nearlyripe almostripe ripefirm firmripe",
+    "ripe red mature ripened fullred fullyred fullyripe fullyripened maduro rojo rouge mur",
+    "ripesoft softripe darkred",
+    "overripe overmature soft softened purple brown late sobremaduro",
+    "black rotten spoiled spoilt decayed dry dried seco",
+)
+RANKS = {word: rank for rank, words in enumerate(_WORDS) for word in words.split()}
+
+
+def display_name(label: str) -> str:
+    """`0 green` is shown as `green`."""
+    return re.sub(r"^\d+[\s.)-]+(?=[^\W\d]{3})(?!days?\b|weeks?\b)", "", label)
+
+
+def names_of(labels: list[str]) -> list[str]:
+    names = [display_name(label) for label in labels]
+    return names if len({name.casefold() for name in names}) == len(names) else labels
+
+
+def stated_order(labels: list[str], stages: list[str]) -> list[str]:
+    """The labels that the user's names stand for. Stages that go unnamed are left out."""
+    known = {
+        _typed(name): label
+        for names in (names_of(labels), labels)
+        for name, label in zip(names, labels, strict=True)
+    }
+    for stage in stages:
+        if _typed(stage) not in known:
+            raise InputError(f"There is no stage '{stage}'. The stages are: {', '.join(names_of(labels))}.")
+    order = [known[_typed(stage)] for stage in stages]
+    if len(set(order)) < len(order):
+        raise InputError("The stage order names one stage twice.")
+    return order
+
+
+def known_order(survey: Survey) -> list[str] | None:
+    """The order that metadata's growth days, the labels' numbers or common ripeness words settle."""
+    labels = survey.labels
+    numbers = [re.search(r"\d+(\.\d+)?", label) for label in labels]
+    days = [
+        [e.growth_day for e in survey.entries if e.label == label and e.growth_day is not None]
+        for label in labels
+    ]
+    candidates: list[list[float | None]] = [
+        [float(np.mean(values)) if values else None for values in days],
+        [float(found[0]) if found else None for found in numbers],
+        [RANKS.get(re.sub("[^a-z]", "", unicodedata.normalize("NFD", label.casefold()))) for label in labels],
+    ]
+    for keys in candidates:
+        if None not in keys and len(set(keys)) == len(keys):
+            return [label for _, label in sorted(zip(keys, labels, strict=True))]
+    return None
+
+
+def order_by_colour(survey: Survey) -> list[str]:
+    """A guess: start at the greenest stage, and go on each time to the nearest in colour."""
+    colours = {}
+    for label in survey.labels:
+        thumbnails = [survey.screening.thumbnails[e.path] for e in survey.entries if e.label == label]
+        colours[label] = np.mean(thumbnails, axis=0)[2:-2, 2:-2].mean((0, 1))
+    order = [max(colours, key=lambda label: colours[label][1] - colours[label][0])]
+    while rest := [label for label in colours if label not in order]:
+        order.append(min(rest, key=lambda label: float(np.linalg.norm(colours[label] - colours[order[-1]]))))
+    return order
+
+
+def _typed(name: str) -> str:
+    return plain(name.replace(",", " ")).casefold()

@@ -1,0 +1,59 @@
+"""Making a validation split that shares no fruit with the training split."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from ripeness.data.layouts import Entry
+
+SHARE = 0.1
+FEWEST_GROUPS = 5  # a guess that leaves fewer is more likely to have found sessions than fruits
+
+
+def hold_out(entries: list[Entry], pictures: Mapping[Path, int]) -> set[Path]:
+    """About a tenth of each label, in whole fruits. The same photos always give the same choice."""
+    families = DisjointSet()
+    keys = fruit_keys(entries)
+    for entry, key in zip(entries, keys, strict=True):
+        families.add(key)
+        families.add(pictures[entry.path])
+        families.merge(key, pictures[entry.path])
+    groups: dict[object, list[Entry]] = defaultdict(list)
+    for entry, key in zip(entries, keys, strict=True):
+        groups[families[key]].append(entry)
+
+    totals = Counter(entry.label for entry in entries)
+    taken: Counter[str | None] = Counter()
+    chosen: set[Path] = set()
+    for group in sorted(
+        groups.values(), key=lambda group: hashlib.sha256(bytes(Path(group[0].path.name))).digest()
+    ):
+        counts = Counter(entry.label for entry in group)
+        wanted = any(taken[label] < SHARE * totals[label] for label in counts)
+        if wanted and all(taken[label] + count <= totals[label] / 2 for label, count in counts.items()):
+            taken += counts
+            chosen.update(entry.path for entry in group)
+    return chosen
+
+
+def fruit_keys(entries: list[Entry]) -> list[str]:
+    """What the photos of one fruit share: a stated fruit, or else a folder or the start of a name."""
+    for guess in (
+        lambda entry: entry.group or _series(entry.path.stem),
+        lambda entry: _series(entry.path.stem),
+    ):
+        if len({guess(entry) for entry in entries}) >= FEWEST_GROUPS:
+            return [entry.fruit or guess(entry) for entry in entries]
+    return [entry.fruit or str(entry.path) for entry in entries]
+
+
+def _series(stem: str) -> str:
+    """`day3_fruit12` and `fruit12_b` give `fruit12`; `007_d02` gives `007`; `IMG_1003_4` gives `img_1003`."""
+    stem = stem.casefold()
+    found = re.search(r"(fruit|sample|specimen)[ _-]?\d+", stem)
+    found = found or re.match(r"\D*\d+", re.sub(r"(?<![a-z])(day|d)[ _-]?\d+[ _-]*", "", stem))
+    return found[0] if found else stem

@@ -1,0 +1,81 @@
+"""Runs as detached processes, which outlive the page and the app."""
+
+import contextlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+
+from ripeness import paths
+from ripeness.errors import InputError
+from ripeness.training.registry import options_for
+from ripeness.training.run import Run, Spec
+
+START_SECONDS = 60
+
+
+def command_for(spec: Spec, out: Path) -> str:
+    """The terminal command that makes the same run."""
+    preset = options_for(spec.task, spec.preset, {}).model_dump(mode="json")
+    flags = {
+        "--data": spec.data,
+        "--out": out,
+        "--stages": spec.stages and ",".join(spec.stages),
+        "--preset": spec.preset != "default" and spec.preset,
+        "--steps": spec.steps,
+        "--minutes": spec.minutes and f"{spec.minutes:g}",
+        "--device": spec.device != "auto" and spec.device,
+        "--start": spec.start,
+    }
+    words = [str(word) for flag, value in flags.items() if value for word in (flag, value)]
+    for name, value in spec.options.items():
+        if value != preset[name]:
+            words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["ripeness", "train", spec.task, *words])
+
+
+def launch(run: Run) -> None:
+    """Start or resume a run in a process of its own, and return once that process holds it."""
+    with FileLock(run.folder / ".launch"):  # the second click of a double click waits here, then is refused
+        status = run.status
+        if status.active or status.state == "finished":
+            raise InputError(f"{run.name} is already {'running' if status.active else 'finished'}.")
+        with run.log_file.open("ab") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-m", "ripeness", "train", "--resume", str(run.folder.resolve())],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"PYTHONPATH": _python_path(), "PYTHONUNBUFFERED": "1"},
+                start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            )
+        _give_way(process.pid)
+        threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
+        deadline = time.monotonic() + START_SECONDS
+        while process.returncode is None and not run.status.active and time.monotonic() < deadline:
+            time.sleep(0.05)
+        if process.returncode:
+            raise InputError(f"{run.name} did not start. {run.log_tail(1)}")
+
+
+def _give_way(pid: int) -> None:
+    """Leave a new process only the CPU time that the app and the user's other programs do not want."""
+    nice = int(os.environ.get("RIPENESS_NICE", "19"))
+    with contextlib.suppress(psutil.Error, OSError):
+        psutil.Process(pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", nice))
+        # Linux shares the CPU between sessions first, and a detached process is a session of its own.
+        Path(f"/proc/{pid}/autogroup").write_text(str(nice))
+
+
+def _python_path() -> str:
+    """On a Space the package is not installed, only present."""
+    return os.pathsep.join(filter(None, [str(paths.ROOT), os.environ.get("PYTHONPATH")]))

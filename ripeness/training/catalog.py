@@ -1,0 +1,143 @@
+"""The user's runs: making, finding, listing and deleting them."""
+
+import contextlib
+import re
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from ripeness import checkpoints, paths
+from ripeness.errors import InputError
+from ripeness.names import free_name
+from ripeness.training.registry import options_for
+from ripeness.training.run import Run, Spec
+
+DEFAULT_MINUTES = 5.0
+CHECKPOINT_FILES = ["model.safetensors", "config.json", "README.md"]
+
+
+def plan(
+    task: str,
+    data: str | Path,
+    preset: str = "default",
+    steps: int | None = None,
+    minutes: float | None = None,
+    start: str | Path | None = None,
+    device: str = "auto",
+    stages: list[str] | None = None,
+    options: dict[str, Any] | None = None,
+) -> Spec:
+    """Check a request, before a run is made. A zip is unpacked into the user's data sets."""
+    checked = options_for(task, preset, options or {})
+    if steps is not None and minutes is not None:
+        raise InputError("Give a budget in steps or in minutes, not both.")
+    data = Path(data).expanduser()
+    if data.is_file():
+        from ripeness.data.archives import import_zip
+
+        data = import_zip(data)
+    if not data.is_dir():
+        raise InputError(f"There is no data folder at {data}.")
+    try:
+        return Spec(
+            task=task,
+            preset=preset,
+            data=data.resolve(),
+            stages=stages,
+            start=checkpoints.find(start).resolve() if start else None,
+            device=device,
+            steps=steps,
+            minutes=DEFAULT_MINUTES if steps is None and minutes is None else minutes,
+            options=checked.model_dump(mode="json"),
+        )
+    except ValidationError:
+        raise InputError("The budget must be above zero, and steps must be whole.") from None
+
+
+def create(folder: Path, spec: Spec) -> Run:
+    folder = folder.expanduser().resolve()
+    if folder.is_relative_to(paths.SHIPPED):
+        raise InputError(f"{paths.SHIPPED} is for the shipped weights. Put the run somewhere else.")
+    run = Run.create(folder, spec)
+    if folder.parent != paths.runs_folder().resolve() and not _links_to(folder):
+        # A link lists a run that lives elsewhere. Windows may refuse one; the run works without it.
+        with contextlib.suppress(OSError):
+            paths.runs_folder().mkdir(parents=True, exist_ok=True)
+            folder_for(free_name(folder.name, paths.runs_folder())).symlink_to(
+                folder, target_is_directory=True
+            )
+    return run
+
+
+def folder_for(name: str) -> Path:
+    """Where the run of this name lives, in the user's data folder."""
+    if not re.fullmatch(r"\w([\w .()+-]{0,98}[\w)])?", name):
+        raise InputError("A run's name takes up to 100 letters, digits, spaces, dots and dashes.")
+    return paths.runs_folder() / name
+
+
+def suggest_name(spec: Spec) -> str:
+    return free_name(f"{spec.data.name}-{spec.task}", paths.runs_folder())
+
+
+def find(name: str | Path) -> Run:
+    """The run in this folder, or of this name."""
+    for folder in (Path(name).expanduser(), paths.runs_folder() / name):
+        if (folder / "run.json").is_file():
+            return Run(folder.absolute())
+    raise InputError(f"There is no run at '{name}'. `ripeness runs` lists them.")
+
+
+def list_runs() -> list[Run]:
+    """Every run that this version can read, the newest first."""
+    found = []
+    for folder in paths.runs_folder().glob("*"):
+        with contextlib.suppress(InputError):
+            found.append((Run(folder).spec.created, Run(folder)))
+    return [run for _, run in sorted(found, key=lambda pair: pair[0], reverse=True)]
+
+
+def summary(run: Run) -> dict[str, Any]:
+    """A run as `ripeness runs --json` prints it."""
+    return {
+        "name": run.name,
+        "folder": str(run.folder.resolve()),
+        **run.spec.model_dump(mode="json", include={"task", "preset", "data", "steps", "minutes", "created"}),
+        **run.status.model_dump(exclude={"memory_free"}),
+        "checkpoint": str(run.checkpoint.resolve()) if run.has_weights else None,
+    }
+
+
+def delete(run: Run) -> None:
+    folder = run.folder.resolve()
+    try:
+        with FileLock(run.lock_file, timeout=1):
+            (folder / "run.json").unlink()  # from here on nothing can resume it
+    except Timeout:
+        raise InputError(f"{run.name} is still running. Stop it first.") from None
+    shutil.rmtree(folder)
+    for link in _links_to(folder):
+        link.unlink()
+
+
+def weights_of(run: Run) -> Path:
+    if not run.has_weights:
+        raise InputError(f"{run.name} has no weights yet.")
+    return run.checkpoint
+
+
+def zip_weights(run: Run, target: Path) -> Path:
+    checkpoint = weights_of(run)
+    with zipfile.ZipFile(target, "w") as archive:
+        for name in CHECKPOINT_FILES:
+            if (checkpoint / name).exists():
+                archive.write(checkpoint / name, f"{run.name}/{name}")
+    return target
+
+
+def _links_to(folder: Path) -> list[Path]:
+    return [link for link in paths.runs_folder().glob("*") if link.is_symlink() and link.resolve() == folder]

@@ -1,0 +1,73 @@
+"""Sharing weights through the Hugging Face Hub, with the token that `hf auth login` or HF_TOKEN gives."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import huggingface_hub
+from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError
+
+from ripeness import checkpoints, paths
+from ripeness.errors import InputError
+from ripeness.names import free_name
+from ripeness.training import catalog
+from ripeness.training.run import Run, Spec, Status
+
+
+def push(run: Run, repo: str, public: bool = False, token: str | None = None) -> str:
+    """Upload a run's checkpoint, and none of its photos, samples or logs. Returns the model's address."""
+    checkpoint = catalog.weights_of(run)
+    token = token or huggingface_hub.get_token()
+    if not token:
+        raise InputError("Pushing needs a Hugging Face token with write access. Run `hf auth login`.")
+    api = huggingface_hub.HfApi(token=token)
+    with _hub_errors(repo):
+        address = api.create_repo(repo, private=not public, exist_ok=True)
+        api.create_commit(
+            address.repo_id,
+            [
+                huggingface_hub.CommitOperationAdd(name, checkpoint / name)
+                for name in catalog.CHECKPOINT_FILES
+                if (checkpoint / name).exists()
+            ],
+            commit_message=f"Upload {run.name}",
+        )
+    return str(address)
+
+
+def pull(repo: str, token: str | None = None) -> Run:
+    """Download a checkpoint as a finished run, which every tab and command can then use."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        with _hub_errors(repo):
+            huggingface_hub.hf_hub_download(repo, "config.json", local_dir=folder, token=token)
+        try:
+            checkpoints.read_config(folder)  # before fetching what may be gigabytes of another model
+        except InputError:
+            raise InputError(f"{repo} holds no weights that this version of Ripeness Lab reads.") from None
+        with _hub_errors(repo):
+            huggingface_hub.snapshot_download(
+                repo, allow_patterns=catalog.CHECKPOINT_FILES, local_dir=folder, token=token
+            )
+        config, _ = checkpoints.load(folder)
+        spec = Spec(task=config.task, preset="hub", data=Path(repo), options={})
+        run = catalog.create(catalog.folder_for(free_name(Path(repo).name, paths.runs_folder())), spec)
+        shutil.copytree(folder, run.checkpoint, ignore=shutil.ignore_patterns(".*"))
+    run.write_status(Status(state="finished", progress=1, message=f"Loaded from {repo}."))
+    return run
+
+
+@contextmanager
+def _hub_errors(repo: str) -> Iterator[None]:
+    try:
+        yield
+    except (RepositoryNotFoundError, GatedRepoError):
+        raise InputError(f"The Hub has no model '{repo}' that your token may use.") from None
+    except HfHubHTTPError as error:
+        raise InputError(f"The Hub refused: {error.server_message or error.response.status_code}") from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    except Exception as error:  # the HTTP library, and so its errors, change with the Hub client's version
+        raise InputError(f"The Hub cannot be reached: {error}") from None

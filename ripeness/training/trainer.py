@@ -1,0 +1,143 @@
+"""The one training loop."""
+
+import copy
+import math
+import time
+from pkgutil import resolve_name
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from ripeness.training import devices
+from ripeness.training.clock import Clock
+from ripeness.training.failures import Diverged, Stopped
+from ripeness.training.meter import Meter
+from ripeness.training.processes import Processes
+from ripeness.training.publish import publish
+from ripeness.training.registry import TASKS, options_for
+from ripeness.training.session import Session
+from ripeness.training.state import load_state, save_state
+from ripeness.training.task import Setup, Step, Task
+
+FIRST_LOOK_SECONDS = 20.0  # the first samples come early, so that a run on the wrong data shows it
+
+
+class Trainer:
+    def __init__(self, session: Session, device: torch.device) -> None:
+        self.processes = Processes(device)
+        self.session, self.run, self.spec = session, session.run, session.run.spec
+        self.options = options_for(self.spec.task, self.spec.preset, self.spec.options)
+        self.device = self.processes.device
+        self.bf16 = self.options.precision == "auto" and devices.has_bf16(self.device)
+        devices.activate(self.device)
+
+        self.run.cache.mkdir(exist_ok=True)
+        start = self.run.start if self.spec.start else None
+        setup = Setup(self.spec.data, self.run.cache, self.device, start, self.spec.stages)
+        with self.processes.state.main_process_first():  # it fills the cache for the others
+            torch.manual_seed(self.options.seed)
+            self.task: Task = resolve_name(TASKS[self.spec.task].task)(self.options, setup)
+        self.ema = copy.deepcopy(self.task.model).requires_grad_(False).eval()
+        self.modules = nn.ModuleDict({"model": self.task.model, "ema": self.ema, "aides": self.task.aides})
+        devices.place(self.modules, self.task.optimizers, self.device)
+
+        saved = self.run.state.exists()
+        self.clock = load_state(self.run.state, self.modules, self.task.optimizers) if saved else Clock()
+        self.groups = [group for optimizer in self.task.optimizers for group in optimizer.param_groups]
+        self.rates = [group["lr"] * 0.5**self.spec.divergences for group in self.groups]
+        self.processes.copy_from_main(self.modules.state_dict().values())
+        devices.keep_freed_memory()
+        self.compiled = devices.compile_mode(self.options.compile, self.device, self.spec)
+        for network in (self.task.model, self.task.aides):
+            devices.compile_networks(network, self.compiled)
+        # Losses and gradient norms, summed on the device: one NaN stays in it, and no step waits to look.
+        self.health = torch.zeros((), device=self.device)
+
+    def fit(self, prepared: float) -> None:
+        """Train to the end of the budget, or save and raise Stopped. `prepared` is the time spent so far."""
+        clock, session = self.clock, self.session
+        if clock.step == 0:
+            clock.prepared, _ = self.processes.agree(prepared, False)
+        if session.main:
+            self.run.rewind(clock.step)
+        hardware = f"{self.device.type}, {'bf16' if self.bf16 else 'fp32'}"
+        session.say(f"Training {self.spec.task} from step {clock.step} ({hardware}).")
+        session.report(state="training", step=clock.step, saved_step=clock.step)
+
+        began = time.monotonic() - clock.seconds
+        save_at = clock.seconds + self.options.save_seconds
+        look_at = clock.seconds + min(self.options.validate_seconds, FIRST_LOOK_SECONDS)
+        stopping = False
+        with Meter(session, clock, self.options.batch_size * self.processes.count, self.device) as meter:
+            while clock.progress(self.spec) < 1 and not stopping:
+                meter.add(self.step(clock.progress(self.spec)))
+                clock.seconds, stopping = self.processes.agree(time.monotonic() - began, session.stopping)
+                last = stopping or clock.progress(self.spec) >= 1
+                look = clock.seconds >= look_at and not last
+                save = look or last or clock.seconds >= save_at
+                if save or meter.due:
+                    self._check()
+                    meter.flush()
+                if save:
+                    self._save()
+                    save_at = clock.seconds + self.options.save_seconds
+                if look:
+                    self._publish()
+                    look_at = time.monotonic() - began + self.options.validate_seconds
+                if save:
+                    meter.restart()
+        self._publish()
+        self.processes.state.wait_for_everyone()
+        if clock.progress(self.spec) < 1:
+            raise Stopped
+
+    def step(self, progress: float) -> dict[str, Tensor | float]:
+        options, number = self.options, self.clock.step
+        # Seeding every step from its number means that no generator state has to be saved.
+        rng = np.random.default_rng([options.seed, number, self.processes.index, self.spec.divergences])
+        torch.manual_seed(int(rng.integers(2**62)))
+        warm = min(1.0, (number + 1) / (options.warmup_steps + 1))
+        decay = options.final_rate + (1 - options.final_rate) * (1 + math.cos(math.pi * progress)) / 2
+        for group, rate in zip(self.groups, self.rates, strict=True):
+            group["lr"] = rate * warm * decay
+        if self.compiled == "graphs":
+            torch.compiler.cudagraph_mark_step_begin()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False):
+            losses = self.task.step(Step(number, progress, rng, self._update, self.ema))
+        self.clock.step += 1
+        self.processes.copy_from_main([*self.task.model.buffers(), *self.task.aides.buffers()])
+        self._average()
+        return losses
+
+    def _update(self, optimizer: Optimizer, loss: Tensor) -> None:
+        parameters = [p for group in optimizer.param_groups for p in group["params"] if p.requires_grad]
+        with torch.autocast(self.device.type, enabled=False):
+            optimizer.zero_grad()
+            loss.backward(inputs=parameters)
+            self.processes.average_gradients(parameters)
+            self.health += nn.utils.clip_grad_norm_(parameters, self.options.clip_norm) + loss.detach().sum()
+            if self.device.type == "cpu":  # where looking costs nothing
+                self._check()
+            optimizer.step()
+
+    def _check(self) -> None:
+        if not self.health.isfinite():
+            raise Diverged
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        decay = min(self.options.ema_decay, (1 + self.clock.step) / (10 + self.clock.step))
+        pairs = zip(self.ema.state_dict().values(), self.task.model.state_dict().values(), strict=True)
+        averages, values = zip(*((a, v) for a, v in pairs if v.is_floating_point()), strict=True)
+        torch._foreach_lerp_(averages, values, 1 - decay)
+
+    def _save(self) -> None:
+        if self.session.main:
+            save_state(self.run.state, self.modules, self.task.optimizers, self.clock)
+            self.session.report(saved_step=self.clock.step)
+
+    def _publish(self) -> None:
+        if self.session.main:
+            publish(self.session, self.task, self.ema, self.clock, self.processes.count)
