@@ -2,9 +2,9 @@
 
 import gradio as gr
 
-from pages import look
+from pages import access, look, ripen, train
 
-TABS: dict = {}
+TABS = {"Ripen": ripen, "Train": train}
 
 
 def build() -> gr.Blocks:
@@ -20,7 +20,9 @@ def build() -> gr.Blocks:
 def launch(
     host: str | None = None, port: int | None = None, share: bool = False, browser: bool = False
 ) -> None:
-    build().launch(
+    access.owner_key()  # refuse a weak one before listening
+    demo = build()
+    demo.launch(
         server_name=host,
         server_port=port,
         share=share,
@@ -29,7 +31,11 @@ def launch(
         css_paths=look.STYLES,
         max_file_size="2gb",
         footer_links=["api", "settings"],
+        run_history=False,  # it would keep a Hub token in the browser
+        prevent_thread_lock=True,
     )
+    access.announce(demo)
+    demo.block_thread()
 
 
 if __name__ == "__main__":

@@ -3,22 +3,28 @@
 Call these inside a handler. Hiding a component or an endpoint restricts nothing.
 """
 
+import functools
 import ipaddress
 import os
 import secrets
+from collections.abc import Callable
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import gradio as gr
 from gradio.context import LocalContext
 from gradio.helpers import special_args
 
+from pages.look import plain_errors
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
 
 COOKIE = "ripeness_owner"
 SHORTEST_KEY = 16  # nothing limits guesses, so the key has to be too long to guess
 _LAUNCH_KEY = secrets.token_urlsafe(24)
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def is_owner() -> bool:
@@ -32,6 +38,21 @@ def is_owner() -> bool:
 def require_owner() -> None:
     if not is_owner():
         raise gr.Error("Only this app's owner may do that. Sign in on the Train tab.", print_exception=False)
+
+
+def owner_only(handler: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A handler that checks its visitor first, and shows what the owner can fix as a message."""
+
+    @functools.wraps(handler)
+    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        require_owner()
+        with plain_errors():
+            try:
+                return handler(*args, **kwargs)
+            except OSError as error:  # such as a full disk
+                raise InputError(str(error)) from None
+
+    return checked
 
 
 def weights(task: str) -> dict[str, Path]:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ripeness.cli import runs, serve, train
+from ripeness.cli import datasets, ripen, runs, serve, stages, train
 from ripeness.errors import InputError
 
 app = typer.Typer(
@@ -17,8 +17,14 @@ data = typer.Typer(help="Get example photos and data sets.", no_args_is_help=Tru
 evaluate = typer.Typer(help="Measure weights on a data set.", no_args_is_help=True)
 
 app.command()(serve.app)
+app.command()(ripen.ripen)
+app.command()(ripen.age)
+evaluate.command("ripening")(ripen.evaluate)
+evaluate.command()(stages.stages)
 app.command()(train.train)
 app.add_typer(runs.runs, name="runs")
+data.command()(datasets.get)
+data.command()(datasets.check)
 app.add_typer(data, name="data")
 app.add_typer(evaluate, name="evaluate")
 

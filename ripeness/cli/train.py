@@ -1,16 +1,14 @@
 """`ripeness train`."""
 
-import contextlib
-import json
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
 import typer
 
 from ripeness.errors import InputError
-from ripeness.training.registry import TASKS
+from ripeness.training.options import as_text, parse_changes, parse_stages
+from ripeness.training.registry import TASKS, options_for
 
 
 def train(
@@ -33,7 +31,7 @@ def train(
     from ripeness.training import background, catalog, loop
     from ripeness.training.failures import Stopped
 
-    options = dict(map(_parse, changes))
+    options = parse_changes(changes)
     if detach and not queue:
         raise InputError("A detached run always queues.")
     if show_options and task:
@@ -50,7 +48,7 @@ def train(
         else:
             if not task or not data:
                 raise InputError(f"Give a task ({', '.join(TASKS)}) and --data, or --resume RUN.")
-            order = [name.strip() for name in stages.split(",")] if stages else None
+            order = parse_stages(stages)
             spec = catalog.plan(
                 task, data, preset or "default", steps, minutes, start, device or "auto", order, options
             )
@@ -65,20 +63,9 @@ def train(
     print(run.folder)
 
 
-def _parse(change: str) -> tuple[str, Any]:
-    name, equals, text = change.partition("=")
-    if not equals:
-        raise InputError(f"--set takes NAME=VALUE, not '{change}'.")
-    with contextlib.suppress(ValueError):
-        return name, json.loads(text)
-    return name, text
-
-
 def _list_options(task: str, preset: str) -> None:
-    from ripeness.training.registry import options_for
-
     options = options_for(task, preset, {})
     print(f"{TASKS[task].summary}.\nPresets: {', '.join(TASKS[task].load_presets())}\n")
     for name, value in options.model_dump(mode="json").items():
-        setting = f"{name}={json.dumps(value)}"
+        setting = f"{name}={as_text(value)}"
         print(f"{setting:<32} {type(options).model_fields[name].description or ''}")

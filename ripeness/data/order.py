@@ -72,15 +72,13 @@ def known_order(survey: Survey) -> list[str] | None:
 
 
 def order_by_colour(survey: Survey) -> list[str]:
-    """A guess: start at the greenest stage, and go on each time to the nearest in colour."""
+    """A guess: the greenest stage first, then the rest as their green light fades, from yellow to black."""
     colours = {}
     for label in survey.labels:
         thumbnails = [survey.screening.thumbnails[e.path] for e in survey.entries if e.label == label]
         colours[label] = np.mean(thumbnails, axis=0)[2:-2, 2:-2].mean((0, 1))
-    order = [max(colours, key=lambda label: colours[label][1] - colours[label][0])]
-    while rest := [label for label in colours if label not in order]:
-        order.append(min(rest, key=lambda label: float(np.linalg.norm(colours[label] - colours[order[-1]]))))
-    return order
+    first = max(colours, key=lambda label: colours[label][1] - colours[label][0])
+    return sorted(colours, key=lambda label: (label != first, -colours[label][1]))
 
 
 def _typed(name: str) -> str:

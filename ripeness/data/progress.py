@@ -1,11 +1,11 @@
 """How slow work on data says how far it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
-Progress = Callable[[int, int | None], None]  # done, and the total if it is known
+from ripeness.data.download import Progress
 
 
 @contextmanager

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ripeness.data import archives
-from ripeness.data.download import download
-from ripeness.data.progress import Progress
+from ripeness.data.download import Progress, download
 from ripeness.data.published import AVOCADO_FOLDER, JUJUBE_SPLITS
 from ripeness.errors import InputError
 

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ripeness import paths
-from ripeness.data.progress import Progress
+from ripeness.data.download import Progress
 from ripeness.files import write_text
 from ripeness.photos import PhotoError, open_photo
 

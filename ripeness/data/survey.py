@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ripeness.data import splits
+from ripeness.data.download import Progress
 from ripeness.data.layouts import Entry, find_photos, list_folder
 from ripeness.data.metadata import add_metadata
-from ripeness.data.progress import Progress
 from ripeness.data.published import read_published
 from ripeness.data.screening import Screening, screen
 from ripeness.errors import InputError

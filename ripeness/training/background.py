@@ -1,7 +1,6 @@
 """Runs as detached processes, which outlive the page and the app."""
 
 import contextlib
-import json
 import os
 import shlex
 import subprocess
@@ -15,6 +14,8 @@ from filelock import FileLock
 
 from ripeness import paths
 from ripeness.errors import InputError
+from ripeness.training import catalog
+from ripeness.training.options import as_text
 from ripeness.training.registry import options_for
 from ripeness.training.run import Run, Spec
 
@@ -37,9 +38,21 @@ def command_for(spec: Spec, out: Path) -> str:
     words = [str(word) for flag, value in flags.items() if value for word in (flag, value)]
     for name, value in spec.options.items():
         if value != preset[name]:
-            words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+            words += ["--set", f"{name}={as_text(value)}"]
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join(["ripeness", "train", spec.task, *words])
+
+
+def start(spec: Spec, name: str | None = None) -> Run:
+    """Make a run in the user's data folder and launch it, unless the same one is already going."""
+    paths.runs_folder().mkdir(parents=True, exist_ok=True)
+    with FileLock(paths.runs_folder() / ".start"):
+        for other in catalog.list_runs():
+            if other.spec == spec.model_copy(update={"created": other.spec.created}) and other.status.active:
+                raise InputError(f"{other.name} is already training with these settings.")
+        run = catalog.create(catalog.folder_for(name or catalog.suggest_name(spec)), spec)
+        launch(run)
+    return run
 
 
 def launch(run: Run) -> None:

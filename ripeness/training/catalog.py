@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
 from ripeness.names import free_name
+from ripeness.training.options import Options
 from ripeness.training.registry import options_for
 from ripeness.training.run import Run, Spec
 
@@ -52,7 +53,7 @@ def plan(
             device=device,
             steps=steps,
             minutes=DEFAULT_MINUTES if steps is None and minutes is None else minutes,
-            options=checked.model_dump(mode="json"),
+            options=checked.model_dump(mode="json") | _absolute_paths(checked),
         )
     except ValidationError:
         raise InputError("The budget must be above zero, and steps must be whole.") from None
@@ -137,6 +138,17 @@ def zip_weights(run: Run, target: Path) -> Path:
             if (checkpoint / name).exists():
                 archive.write(checkpoint / name, f"{run.name}/{name}")
     return target
+
+
+def _absolute_paths(options: Options) -> dict[str, Any]:
+    """A run is resumed from any folder, so it cannot keep a relative path."""
+    found: dict[str, Any] = {}
+    for name, value in options:
+        if isinstance(value, Path):
+            found[name] = str(value.expanduser().resolve())
+        elif isinstance(value, list) and value and isinstance(value[0], Path):
+            found[name] = [str(path.expanduser().resolve()) for path in value]
+    return found
 
 
 def _links_to(folder: Path) -> list[Path]:

@@ -3,11 +3,11 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError
+from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, HfHubHTTPError, RepositoryNotFoundError
 
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
@@ -39,18 +39,19 @@ def push(run: Run, repo: str, public: bool = False, token: str | None = None) ->
 
 def pull(repo: str, token: str | None = None) -> Run:
     """Download a checkpoint as a finished run, which every tab and command can then use."""
+    api = huggingface_hub.HfApi(token=token)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         with _hub_errors(repo):
-            huggingface_hub.hf_hub_download(repo, "config.json", local_dir=folder, token=token)
+            api.hf_hub_download(repo, "config.json", local_dir=folder)
         try:
             checkpoints.read_config(folder)  # before fetching what may be gigabytes of another model
         except InputError:
             raise InputError(f"{repo} holds no weights that this version of Ripeness Lab reads.") from None
         with _hub_errors(repo):
-            huggingface_hub.snapshot_download(
-                repo, allow_patterns=catalog.CHECKPOINT_FILES, local_dir=folder, token=token
-            )
+            api.hf_hub_download(repo, "model.safetensors", local_dir=folder)
+            with suppress(EntryNotFoundError):
+                api.hf_hub_download(repo, "README.md", local_dir=folder)
         config, _ = checkpoints.load(folder)
         spec = Spec(task=config.task, preset="hub", data=Path(repo), options={})
         run = catalog.create(catalog.folder_for(free_name(Path(repo).name, paths.runs_folder())), spec)

@@ -1,8 +1,13 @@
 """The options that every task has. No torch here: pages and --help read them."""
 
-from typing import Literal
+import contextlib
+import json
+from collections.abc import Iterable
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from ripeness.errors import InputError
 
 
 class Options(BaseModel):
@@ -21,3 +26,25 @@ class Options(BaseModel):
     compile: Literal["auto", "off", "on", "graphs"] = Field(
         default="auto", description="torch.compile, or that with CUDA graphs. auto: on for long GPU runs"
     )
+
+
+def parse_changes(changes: Iterable[str]) -> dict[str, Any]:
+    """Read NAME=VALUE settings. A value is JSON, or else text."""
+    options = {}
+    for change in changes:
+        name, equals, text = change.partition("=")
+        if not equals:
+            raise InputError(f"An option is set as NAME=VALUE, not '{change}'.")
+        options[name] = text
+        with contextlib.suppress(ValueError):
+            options[name] = json.loads(text)
+    return options
+
+
+def as_text(value: Any) -> str:
+    """An option's value as `parse_changes` reads it."""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def parse_stages(text: str | None) -> list[str] | None:
+    return [name.strip() for name in (text or "").split(",") if name.strip()] or None

@@ -1,0 +1,4 @@
+element.addEventListener("click", (event) => {
+  const row = event.target.closest("[data-run]");
+  if (row) trigger("select", { value: row.dataset.run });
+});

@@ -1,0 +1,55 @@
+"""The Train tab: the owner's gate, the runs, and the form for a new one."""
+
+import os
+from typing import Any
+
+import gradio as gr
+
+from pages import access, look, train_form, train_runs
+from pages.train_views import QUIET
+
+POLL_SECONDS = 2
+
+
+def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+    with gr.Column(visible=False) as gate:
+        gr.Markdown(
+            "Training uses this server's disk and processor, so only its owner may start or see runs."
+        )
+        if demo.space_id and os.environ.get("OAUTH_CLIENT_ID"):
+            gr.LoginButton()
+        key = gr.Textbox(
+            label="Owner's key",
+            type="password",
+            info="Printed where the app was launched, or set as RIPENESS_OWNER_KEY.",
+        )
+        sign_in = gr.Button("Sign in with the key", variant="primary")
+    with gr.Column(visible=False, elem_classes="train") as workspace:
+        timer = gr.Timer(POLL_SECONDS, active=False)
+        runs = train_runs.Runs(timer)
+        form = train_form.Form(runs)
+
+    def enter(task: str) -> dict[Any, Any]:
+        owner = access.is_owner()
+        shown = {
+            gate: gr.update(visible=not owner),
+            workspace: gr.update(visible=owner),
+            timer: gr.Timer(active=owner),
+        }
+        return shown | (form.choices(task) if owner else {})
+
+    def check_key(task: str) -> dict[Any, Any]:
+        if not access.is_owner():
+            raise gr.Error("That is not the owner's key.", print_exception=False)
+        return enter(task)
+
+    outputs = [gate, workspace, timer, form.data.choice, form.start_from]
+    runs.refresh_after(tab.select(enter, form.task, outputs, api_name="train_enter", **QUIET))
+    keeping = gr.on([sign_in.click, key.submit], None, key, key, js=look.static("train-sign-in.js"))
+    runs.refresh_after(keeping.then(check_key, form.task, outputs, api_name="train_sign_in", **QUIET))
+    # The other tabs make no requests while they are used, so polling ends with this one.
+    for other in tab.parent.children if tab.parent else []:
+        if isinstance(other, gr.Tab) and other is not tab:
+            other.select(
+                lambda: gr.Timer(active=False), None, timer, api_visibility="private", show_progress="hidden"
+            )

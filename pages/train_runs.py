@@ -1,0 +1,210 @@
+"""The Train tab's runs: the table, one run's live view, and what can be done to it."""
+
+import html
+import tempfile
+from collections.abc import Iterator
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from pages import access, look
+from pages import train_views as views
+from pages.access import owner_only
+from pages.train_views import QUIET
+from ripeness.errors import InputError
+from ripeness.training import background, catalog, hub, loop
+from ripeness.training.run import Run
+
+NO_OVERLAY = "(none)"  # which no run can be named
+
+
+class Runs:
+    def __init__(self, timer: gr.Timer) -> None:
+        self.selected = gr.Textbox(visible=False)
+        self.doomed = gr.Textbox(visible=False)  # the run that the question was asked about
+        self.sent = gr.State({})
+        with gr.Column(visible=False) as self.panel:
+            gr.Markdown("## Runs")
+            self.table = gr.HTML(js_on_load=look.static("train-table.js"), elem_id="train-runs")
+            self.summary = gr.HTML(elem_id="train-summary")
+            with gr.Row(elem_classes="train-actions"):
+                self.stop = gr.Button("Stop", size="md", min_width=90)
+                self.resume = gr.Button("Resume", size="md", min_width=90)
+                self.download = gr.Button("Download weights", size="md", min_width=150)
+                self.delete = gr.Button("Delete", size="md", min_width=90)
+            self.batch = gr.Number(
+                None,
+                label="Batch size on resuming",
+                info="Empty keeps the run's own.",
+                precision=0,
+                visible=False,
+            )
+            with gr.Column(visible=False, variant="panel") as self.confirm:
+                self.question = gr.HTML()
+                with gr.Row():
+                    self.yes = gr.Button("Delete for good", variant="stop", size="md")
+                    self.no = gr.Button("Keep it", size="md")
+            self.file = gr.File(label="Weights", visible=False, interactive=False, elem_id="train-weights")
+            with gr.Row():
+                self.losses = gr.Plot(show_label=False, min_width=320, elem_id="train-losses")
+                self.scores = gr.Plot(show_label=False, min_width=320)
+            self.overlay = gr.Dropdown(
+                [NO_OVERLAY], value=NO_OVERLAY, label="Overlay another run", allow_custom_value=True
+            )
+            self.samples = gr.HTML(elem_id="train-samples")
+            self.log = gr.HTML(elem_id="train-log")
+        with gr.Accordion("Hugging Face Hub", open=False):
+            with gr.Row():
+                self.repo = gr.Textbox(label="Model", placeholder="owner/name", max_lines=1)
+                self.token = gr.Textbox(
+                    label="Token", type="password", placeholder="Empty uses this computer's login"
+                )
+            self.public = gr.Checkbox(label="Make a new model public")
+            with gr.Row():
+                self.push = gr.Button("Push the selected run's weights", size="md")
+                self.pull = gr.Button("Load as a run", size="md")
+        self._wire(timer)
+
+    def _wire(self, timer: gr.Timer) -> None:
+        self._watch = {
+            "fn": self.watch,
+            "inputs": [self.selected, self.overlay, self.sent],
+            "outputs": [
+                *(self.sent, self.selected, self.panel, self.table, self.summary, self.overlay),
+                *(self.stop, self.resume, self.download, self.delete, self.batch),
+                *(self.losses, self.scores, self.samples, self.log),
+            ],
+            "concurrency_id": "train_watch",
+            **QUIET,
+        }
+        triggers = [timer.tick, self.selected.change, self.overlay.input]
+        gr.on(triggers, trigger_mode="always_last", api_name="train_watch", **self._watch)
+        self.table.select(
+            pick, None, [self.selected, self.confirm, self.file], api_name="train_pick", **QUIET
+        )
+        self.delete.click(
+            ask, self.selected, [self.doomed, self.question, self.confirm], api_name="train_ask", **QUIET
+        )
+        self.no.click(lambda: gr.update(visible=False), None, self.confirm, api_name="train_keep", **QUIET)
+        self.download.click(download, self.selected, self.file, api_name="train_download", **QUIET)
+        slow: dict[str, Any] = {"api_visibility": "undocumented", "show_progress_on": self.repo}
+        self.push.click(
+            push,
+            [self.selected, self.repo, self.public, self.token],
+            self.repo,
+            api_name="train_push",
+            **slow,
+        )
+        self.pull.click(
+            pull, [self.repo, self.token], [self.selected, self.repo], api_name="train_pull", **slow
+        )
+        for event in (
+            self.stop.click(stop, self.selected, api_name="train_stop", **QUIET),
+            self.resume.click(
+                resume, [self.selected, self.batch], self.batch, api_name="train_resume", **QUIET
+            ),
+            self.yes.click(delete, self.doomed, self.confirm, api_name="train_delete", **QUIET),
+        ):
+            self.refresh_after(event)
+
+    def refresh_after(self, event: Any) -> None:
+        event.then(**self._watch)
+
+    def watch(self, name: str | None, overlay: str | None, sent: dict[str, Any]) -> dict[Any, Any]:
+        """Update only what has changed: this runs every two seconds, beside the training."""
+        runs = {run.name: run for run in catalog.list_runs()} if access.is_owner() else {}
+        if not runs:
+            return {self.panel: gr.update(visible=False), self.sent: {}}
+        statuses = {run: run.status for run in runs.values()}
+        run = runs.get(name or "") or next(iter(runs.values()))
+        status, other = statuses[run], runs.get(overlay or "")
+        plotted = [run, other] if other and other != run else [run]
+        now: dict[str, Any] = {
+            "panel": gr.update(visible=True),
+            "table": views.table(statuses, run),
+            "summary": views.summary(run, status),
+            "overlay": gr.update(choices=[NO_OVERLAY, *runs]),
+            "stop": gr.update(interactive=status.active and status.state != "stopping"),
+            "resume": gr.update(interactive=status.state in ("stopped", "failed")),
+            "download": gr.update(interactive=run.has_weights),
+            "delete": gr.update(interactive=not status.active),
+            "batch": gr.update(visible=status.state == "failed"),
+            "log": views.log(run),
+        }
+        updates = {getattr(self, key): copy(value) for key, value in now.items() if sent.get(key) != value}
+        now |= {"metrics": [(each.name, each.metrics()) for each in plotted], "sample": run.samples()[-1:]}
+        if sent.get("metrics") != now["metrics"]:
+            updates[self.losses] = views.curves(now["metrics"], "losses")
+            updates[self.scores] = views.curves(now["metrics"], "validation")
+        if sent.get("sample") != now["sample"]:
+            updates[self.samples] = views.samples(now["sample"])
+        if run.name != name:
+            updates[self.selected] = run.name
+        return updates | {self.sent: now}
+
+
+def _named(name: str | None) -> Run:
+    """Only listed runs: a name from the browser is never taken as a path."""
+    for run in catalog.list_runs():
+        if run.name == name:
+            return run
+    raise InputError("Choose a run in the table first.")
+
+
+@owner_only
+def pick(event: gr.EventData) -> tuple[str, Any, Any]:
+    return _named(event.value).name, gr.update(visible=False), gr.update(visible=False)
+
+
+@owner_only
+def stop(name: str) -> None:
+    _named(name).stop()
+
+
+@owner_only
+def resume(name: str, batch_size: int | None) -> Any:
+    run = _named(name)
+    loop.amend(run, None, {"batch_size": batch_size} if batch_size else {})
+    background.launch(run)
+    return gr.update(value=None)
+
+
+@owner_only
+def ask(name: str) -> tuple[str, str, Any]:
+    folder = _named(name).folder.resolve()
+    return (
+        name,
+        views.notice(f"Delete {name}, with its weights and all else in {folder}?"),
+        gr.update(visible=True),
+    )
+
+
+@owner_only
+def delete(name: str) -> Any:
+    catalog.delete(_named(name))
+    return gr.update(visible=False)
+
+
+def download(name: str) -> Iterator[Any]:
+    access.require_owner()
+    with (
+        look.plain_errors(),
+        tempfile.TemporaryDirectory() as scratch,
+    ):  # Gradio has its copy by the next line
+        run = _named(name)
+        yield gr.update(value=str(catalog.zip_weights(run, Path(scratch, f"{run.name}.zip"))), visible=True)
+
+
+@owner_only
+def push(name: str, repo: str, public: bool, token: str | None) -> Any:
+    gr.Info(
+        f"Pushed to {html.escape(hub.push(_named(name), repo.strip(), public, token or None))}", duration=30
+    )
+    return gr.skip()
+
+
+@owner_only
+def pull(repo: str, token: str | None) -> tuple[str, Any]:
+    return hub.pull(repo.strip(), token or None).name, gr.skip()

@@ -1,0 +1,44 @@
+"""`ripeness data`."""
+
+from pathlib import Path
+
+import typer
+
+from ripeness.errors import InputError
+from ripeness.training.registry import TASKS
+
+
+def get(name: str = typer.Argument(help="examples, practice, jujube or avocado.")) -> None:
+    """Download the example photos or a public data set, or make the practice set. Prints its folder."""
+    from ripeness.data.examples import get_examples
+    from ripeness.data.progress import progress_bar
+    from ripeness.data.public import CREDITS, get_dataset
+
+    if name not in ("examples", *CREDITS):
+        raise InputError(f"There is nothing called '{name}'. Choose from: examples, {', '.join(CREDITS)}.")
+    if name in CREDITS:
+        typer.echo(CREDITS[name], err=True)
+    with progress_bar(name, " photos" if name == "examples" else "B") as progress:
+        folder = get_examples(progress) if name == "examples" else get_dataset(name, progress)
+    print(folder)
+
+
+def check(
+    folder: Path = typer.Argument(help="The data set's folder."),
+    task: str = typer.Option("ripenessgan", help="The task that it is meant for."),
+) -> None:
+    """Show a data set's counts, stage order, unreadable files and duplicates."""
+    from ripeness.data.progress import progress_bar
+    from ripeness.data.report import SPLITS, describe
+
+    if task not in TASKS:
+        raise InputError(f"There is no task '{task}'. Choose from: {', '.join(TASKS)}.")
+    with progress_bar("Reading", " photos") as progress:
+        report = describe(folder, TASKS[task].data, progress)
+    width = max((len(row.name) for row in report.rows), default=0)
+    print(" " * width + "".join(f"{split:>8}" for split in SPLITS))
+    for row in report.rows:
+        print(f"{row.name:<{width}}" + "".join(f"{count:>8}" for count in row.counts.values()))
+    copies = (f"{copy} is a copy of {original}." for copy, original in report.duplicates)
+    for line in (*report.warnings, *report.notes, *report.unreadable, *copies):
+        print(line)

@@ -1,0 +1,118 @@
+"""What a data set holds, to look at before training on it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image, ImageDraw, ImageOps
+
+from ripeness.data import order
+from ripeness.data.boxes import Boxed, read_boxes
+from ripeness.data.download import Progress
+from ripeness.data.screening import screen
+from ripeness.data.survey import survey_folders
+from ripeness.photos import open_photo
+
+SPLITS = ("train", "val", "test")
+THUMBNAILS, SIDE = 8, 96
+MOST_SHOWN = 30  # classes with a row on the contact sheet
+IMBALANCE = 3
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    name: str
+    counts: dict[str, int]  # photos, or boxes, by split
+    thumbnails: list[Image.Image]
+
+
+@dataclass
+class Report:
+    folder: Path
+    kind: str
+    rows: list[Row]  # for stages, least ripe first
+    unreadable: list[str]
+    duplicates: list[tuple[Path, Path]]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def describe(folder: Path, kind: str, progress: Progress | None = None) -> Report:
+    """`kind` is the registry's: stages, classes or boxes."""
+    report = _boxes(folder, progress) if kind == "boxes" else _folders(folder, kind, progress)
+    sizes = sorted((row.counts["train"], row.name) for row in report.rows)
+    if len(sizes) > 1 and sizes[-1][0] >= IMBALANCE * sizes[0][0]:
+        (fewest, rare), (most, common) = sizes[0], sizes[-1]
+        report.warnings.append(f"Imbalanced: {common} has {most} to train on, but {rare} has {fewest}.")
+    return report
+
+
+def _folders(folder: Path, kind: str, progress: Progress | None) -> Report:
+    survey = survey_folders(folder, progress)
+    labels, warnings = survey.labels, []
+    if kind == "stages":
+        labels = order.known_order(survey) or []
+        if not labels:
+            labels = order.order_by_colour(survey)
+            warnings.append(
+                "The stages' names do not give their order. This one is guessed from colour: check it."
+            )
+    rows = []
+    for label, name in zip(labels, order.names_of(labels), strict=True):
+        own = [entry for entry in survey.entries if entry.label == label]
+        counts = Counter(entry.split for entry in own)
+        shown = _spread(list(dict.fromkeys(entry.path for entry in own))) if len(rows) < MOST_SHOWN else []
+        thumbnails = [ImageOps.fit(open_photo(path, 2 * SIDE), (SIDE, SIDE)) for path in shown]
+        rows.append(Row(label, name, {split: counts[split] for split in SPLITS}, thumbnails))
+    unreadable = [_located(path, error, folder) for path, error in survey.screening.errors.items()]
+    return Report(folder, kind, rows, unreadable, survey.duplicates, survey.notes, warnings)
+
+
+def _boxes(folder: Path, progress: Progress | None) -> Report:
+    boxes = read_boxes(folder)
+    splits = dict(zip(SPLITS, (boxes.train, boxes.val, boxes.test), strict=True))
+    screening = screen([item.path for items in splits.values() for item in items], progress)
+    first: dict[int, tuple[str, Path]] = {}
+    duplicates = []
+    for split, items in splits.items():
+        for path in (item.path for item in items if item.path in screening.pictures):
+            original_split, original = first.setdefault(screening.pictures[path], (split, path))
+            if original_split != split and original != path:
+                duplicates.append((path, original))
+    counts = {split: boxes.counts(items) for split, items in splits.items()}
+    rows = []
+    for number, name in enumerate(boxes.classes):
+        own = [item for item in boxes.train if number in item.labels and item.path in screening.pictures]
+        thumbnails = [_boxed(item, number) for item in _spread(own)] if number < MOST_SHOWN else []
+        rows.append(Row(name, name, {split: counts[split][name] for split in SPLITS}, thumbnails))
+    negatives = sum(not len(item.labels) for item in boxes.train)
+    notes = [
+        f"Counts are of {boxes.format} boxes. {negatives} of {len(boxes.train)} training photos have none."
+    ]
+    unreadable = boxes.unreadable + [
+        _located(path, error, folder) for path, error in screening.errors.items()
+    ]
+    return Report(folder, "boxes", rows, unreadable, duplicates, notes)
+
+
+def _boxed(item: Boxed, label: int) -> Image.Image:
+    photo = open_photo(item.path, SIDE)
+    for box in item.boxes[item.labels == label] * (photo.size * 2):
+        ImageDraw.Draw(photo).rectangle(box.tolist(), outline="#00b4ff", width=2)
+    return ImageOps.pad(photo, (SIDE, SIDE), color="#808080")
+
+
+def _spread(items: Sequence[T]) -> Sequence[T]:
+    return items[:: max(1, len(items) // THUMBNAILS)][:THUMBNAILS]
+
+
+def _located(path: Path, error: str, folder: Path) -> str:
+    return (
+        error.replace(path.name, str(path.relative_to(folder.absolute())), 1)
+        if error.startswith(path.name)
+        else error
+    )

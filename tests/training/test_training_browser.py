@@ -1,0 +1,90 @@
+import re
+import zipfile
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import CHROMIUM, chromium, running_app
+from ripeness.data import order
+from ripeness.data.layouts import find_photos
+from ripeness.data.render import write_practice_set
+from ripeness.training import catalog
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+PATIENCE = 180_000
+QUICK = {"size": "32", "learning_rate": "0.004", "matte_share": "0", "warmup_steps": "0"}
+CENTRE = (
+    """canvas => [...canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data]"""
+)
+
+
+def open_train(page, address):
+    page.goto(address)
+    page.get_by_role("tab", name="Train").click()
+
+
+def shows(page, state):
+    expect(page.locator("#train-runs .state")).to_have_text([state], timeout=PATIENCE)
+
+
+def test_a_zip_becomes_a_slider_through_a_reload_a_restart_and_a_stop(tmp_path, until):
+    photos = find_photos(write_practice_set(tmp_path / "practice", photos_per_stage=8))
+    with zipfile.ZipFile(tmp_path / "berries.zip", "w") as archive:
+        for entry in photos:
+            archive.write(entry.path, f"My berries/{order.display_name(entry.label)}/{entry.path.name}")
+    environment = {"OMP_NUM_THREADS": "1", "RIPENESS_NICE": "0"}
+
+    with chromium() as browser:
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE)
+        with running_app(**environment) as address:
+            open_train(page, address)
+            page.locator("#train-zip input[type=file]").set_input_files(tmp_path / "berries.zip")
+            expect(page.locator("#train-sheet img")).to_have_count(32, timeout=PATIENCE)
+            page.get_by_label("Stage order").fill("green, yellow, red, dark")
+            page.get_by_label("Counted in").click()
+            page.get_by_role("option", name="steps").click()
+            page.get_by_label("Budget").fill("100000")
+            page.get_by_role("button", name="Advanced options").click()
+            for name, value in QUICK.items():
+                page.locator(f"#train-options [name={name}]").fill(value)
+            page.get_by_label("Run name").fill("berries")
+            command = re.compile(r"ripenessgan .* --stages green,yellow,red,dark --steps 100000 .*size=32")
+            expect(page.locator("#train-command textarea")).to_have_value(command, timeout=PATIENCE)
+            page.get_by_role("button", name="Start training").dblclick()
+            shows(page, "training")
+            open_train(page, address)
+            shows(page, "training")
+            page.goto("about:blank")
+
+        (run,) = catalog.list_runs()
+        assert run.spec.options["size"] == 32
+        step = run.status.step
+        with running_app(**environment) as address:
+            open_train(page, address)
+            shows(page, "training")
+            until(lambda: run.status.step > max(step, 100))
+            expect(page.locator("#train-losses .scatterlayer .trace").first).to_be_attached(timeout=PATIENCE)
+            page.get_by_role("button", name="Stop", exact=True).click()
+            shows(page, "stopped")
+            expect(page.locator("#train-samples img")).to_be_visible(timeout=PATIENCE)
+            # The budget was out of reach so that the run could not end early. Now its end is near.
+            run.write_spec(run.spec.model_copy(update={"steps": run.status.saved_step + 5}))
+            page.get_by_role("button", name="Resume").click()
+            shows(page, "finished")
+
+            page.get_by_role("tab", name="Ripen").click()
+            page.get_by_label("Crop", exact=True).click()
+            page.get_by_role("option", name="berries (run)").click()
+            with page.expect_file_chooser() as chooser:
+                page.get_by_role("button", name="Upload a photo").first.click()
+            chooser.value.set_files(next(entry.path for entry in photos if "green" in entry.label))
+            expect(page.locator("#ripen-viewer .bands")).to_contain_text("yellow", timeout=PATIENCE)
+            colours = []
+            for day in ("5", "35"):
+                page.locator("#ripen-viewer .day").fill(day)
+                page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+                colours.append(page.locator("#ripen-viewer .picture").evaluate(CENTRE))
+            redness = np.array(colours) @ [1, -1, 0, 0]
+            assert redness[0] < 0 and redness[1] > redness[0] + 40
