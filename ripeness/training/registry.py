@@ -34,6 +34,24 @@ TASKS = {
         "ripeness.growth.matte.task:MatteTask",
         "ripeness.growth.matte.options:PRESETS",
     ),
+    "grader": Entry(
+        "Grades a cropped apple unripe, ripe or defective",
+        "classes",
+        "ripeness.apples.grader_task:GraderTask",
+        "ripeness.apples.options:GRADER",
+    ),
+    "finder": Entry(
+        "Finds each apple in a photo",
+        "boxes",
+        "ripeness.apples.detector_task:FinderTask",
+        "ripeness.apples.options:FINDER",
+    ),
+    "defects": Entry(
+        "Boxes the defects on an apple",
+        "boxes",
+        "ripeness.apples.detector_task:DefectTask",
+        "ripeness.apples.options:DEFECTS",
+    ),
 }
 
 

@@ -1,0 +1,1 @@
+"""Find apples, grade them and box their defects."""

@@ -1,0 +1,94 @@
+"""DINOv2 as the grader's teacher. It is too slow to run at every step, so it describes fixed views once."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.lib.format import open_memmap
+from torch import Tensor
+from tqdm import tqdm
+
+from ripeness.apples.augment import grader_view
+from ripeness.apples.options import GraderOptions
+from ripeness.apples.store import Store
+from ripeness.errors import InputError
+from ripeness.files import atomic
+from ripeness.training.task import Setup
+
+PATCH = 14
+BATCH = 8
+
+
+class DinoViews:
+    """Augmented views, with the teacher's features and the grades that a linear probe reads in them."""
+
+    def __init__(
+        self, crops: Store, labels: np.ndarray, classes: int, options: GraderOptions, setup: Setup
+    ) -> None:
+        count = min(options.views, 20 * len(crops))
+        sources = np.random.default_rng(0).permutation(max(count, len(crops)))[:count] % len(crops)
+        files = setup.cache / "views.npy", setup.cache / "features.npy"
+        if not files[1].exists():
+            _describe(crops, sources, options, files, setup.device)
+        self.pixels, self.features = (np.load(file, mmap_mode="r") for file in files)
+        self.labels = labels[sources]
+        summaries = [np.concatenate([row[0], row[1:].mean(0, dtype=np.float32)]) for row in self.features]
+        self.logits = _probe(torch.tensor(np.array(summaries)), torch.tensor(self.labels), classes)
+        self.mean = torch.tensor(self.features[:512].mean(0, dtype=np.float32))
+        self.mean[1:] = self.mean[1:].mean(0)
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Tensor, Tensor]:
+        """Pixels, labels, logits and centred features: first the whole view's, then each patch's."""
+        chosen = rng.integers(len(self.labels), size=count)
+        pixels, features = self.pixels[chosen], torch.from_numpy(self.features[chosen]) - self.mean
+        if rng.random() < 0.5:
+            side = pixels.shape[1] // 16
+            features[:, 1:] = features[:, 1:].unflatten(1, (side, side)).flip(2).flatten(1, 2)
+            pixels = pixels[:, :, ::-1]
+        return pixels, self.labels[chosen], self.logits[chosen], features
+
+
+@torch.no_grad()
+def _describe(
+    crops: Store, sources: np.ndarray, options: GraderOptions, files: tuple[Path, Path], device: torch.device
+) -> None:
+    from transformers import Dinov2Model
+
+    try:
+        teacher = Dinov2Model.from_pretrained(options.teacher, dtype=torch.bfloat16, use_safetensors=True)
+    except OSError:
+        raise InputError(f"The teacher '{options.teacher}' could not be downloaded.") from None
+    teacher.to(device)  # type: ignore[arg-type]
+    size, side = options.size, options.size // 16  # one patch for each cell of the student's middle stage
+    rng = np.random.default_rng(0)
+    mean, spread = torch.tensor([[124.0, 116, 104], [58, 57, 57]], device=device)
+    with atomic(files[1]) as features_file, atomic(files[0]) as pixels_file:
+        pixels = open_memmap(pixels_file, "w+", np.uint8, (len(sources), size, size, 3))
+        shape = len(sources), 1 + side**2, teacher.config.hidden_size
+        features = open_memmap(features_file, "w+", np.float16, shape)
+        for start in tqdm(range(0, len(sources), BATCH), "Teacher", disable=None):
+            views = np.stack([grader_view(crops[n], size, rng) for n in sources[start : start + BATCH]])
+            batch = ((torch.from_numpy(views).to(device) - mean) / spread).permute(0, 3, 1, 2)
+            tokens = teacher(F.interpolate(batch, side * PATCH, mode="bilinear").bfloat16()).last_hidden_state
+            pixels[start : start + BATCH], features[start : start + BATCH] = (
+                views,
+                tokens.half().cpu().numpy(),
+            )
+        del pixels, features
+
+
+def _probe(features: Tensor, labels: Tensor, classes: int) -> Tensor:
+    """Logistic regression, held back enough to overrule a wrong label."""
+    features = (features - features.mean(0)) / (features.std(0) + 1e-3)
+    weight, bias = torch.zeros(classes, features.shape[1]), torch.zeros(classes)
+    optimizer = torch.optim.LBFGS([weight.requires_grad_(), bias.requires_grad_()], max_iter=60)
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        value = F.cross_entropy(F.linear(features, weight, bias), labels) + 2e-3 * weight.square().sum()
+        value.backward()
+        return value
+
+    optimizer.step(loss)
+    return F.linear(features, weight, bias).detach()

@@ -1,0 +1,112 @@
+"""Trains the grader."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import Tensor, nn
+
+from ripeness.apples.augment import grader_view
+from ripeness.apples.datasets import grader_data
+from ripeness.apples.dino import DinoViews
+from ripeness.apples.drawing import sample_sheet
+from ripeness.apples.losses import soft_loss
+from ripeness.apples.networks import TOP
+from ripeness.apples.options import GraderOptions
+from ripeness.apples.scores import class_scores
+from ripeness.apples.task import AppleTask
+from ripeness.apples.trunk import CHANNELS
+from ripeness.training.task import Setup, Step
+
+
+class GraderTask(AppleTask[GraderOptions]):
+    name = "grader"
+
+    def __init__(self, options: GraderOptions, setup: Setup) -> None:
+        super().__init__(options, setup)
+        classes, self.train, self.val = grader_data(setup.data, options.size, setup.cache)
+        self.labels = np.concatenate(self.train.labels)
+        # Halfway to balanced: a rare class is drawn more often, without being learnt by heart.
+        weights = np.bincount(self.labels)[self.labels] ** -0.5
+        self.chances = weights / weights.sum()
+        self.views = None
+        if options.teacher.startswith("facebook/dinov2"):
+            self.views = DinoViews(self.train.pixels, self.labels, len(classes), options, setup)
+            width = self.views.features.shape[-1]
+            self.aides.update(
+                {
+                    "whole": nn.Linear(TOP, width),
+                    "middle": nn.Conv2d(CHANNELS[1], width, 1),
+                    "top": nn.Conv2d(TOP, width, 1),
+                }
+            )
+        self.prepare(classes, "" if self.views else options.teacher)
+
+    def step(self, step: Step) -> dict[str, Tensor | float]:
+        options, rng = self.options, step.rng
+        known = (2 * options.batch_size + 2) // 3 if self.views else 0
+        chosen = rng.choice(len(self.labels), options.batch_size - known, p=self.chances)
+        views, labels = (
+            [grader_view(self.train.pixels[n], options.size, rng) for n in chosen],
+            self.labels[chosen],
+        )
+        if self.views:
+            described, their_labels, taught, features = self.views.draw(known, rng)
+            views, labels = [*described, *views], np.concatenate([their_labels, labels])
+        pixels = self.tensor(views)
+        logits, middle, top = self.model.parts(pixels)[:3]
+        losses = {
+            "labels": F.cross_entropy(logits, self.tensor(labels), label_smoothing=options.label_smoothing)
+        }
+        if self.views:
+            losses["teacher"] = soft_loss(logits[:known], taught.to(logits.device), options.temperature)
+            losses["features"] = self._feature_loss(middle[:known], top[:known], features.to(logits.device))
+        elif self.teacher:
+            losses["teacher"] = soft_loss(logits, self.teacher(pixels), options.temperature)
+        return self.learn(step, losses)
+
+    def _feature_loss(self, middle: Tensor, top: Tensor, wanted: Tensor) -> Tensor:
+        """Features tell the student what is in every patch, which a label cannot."""
+        whole = self.aides["whole"](top.mean((2, 3)))
+        patches = self.aides["middle"](middle) + F.interpolate(self.aides["top"](top), scale_factor=2.0)
+        pairs = (whole, wanted[:, 0]), (patches.flatten(2).transpose(1, 2), wanted[:, 1:])
+        likeness = [
+            (F.normalize(ours.float(), dim=-1) * F.normalize(theirs, dim=-1)).sum(-1).mean()
+            for ours, theirs in pairs
+        ]
+        return self.options.feature_weight * (1 - torch.stack(likeness).mean())
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        truth = np.concatenate(self.val.labels)
+        return class_scores(truth, self._logits(model, range(len(truth))).argmax(1).numpy())
+
+    def samples(self, model: nn.Module) -> Image.Image:
+        chosen = np.unique(np.linspace(0, len(self.val) - 1, 18).astype(int))
+        chances, guesses = self._logits(model, chosen).softmax(1).max(1)
+        names = [self.shape.classes[guess] for guess in guesses]
+        whole = np.array([0, 0, 1, 1])
+        return sample_sheet(
+            [
+                (self.val.pixels[n], [(whole, name, float(chance))])
+                for n, name, chance in zip(chosen, names, chances, strict=True)
+            ]
+        )
+
+    def describe(self, model: nn.Module) -> dict[str, Any]:
+        """Adds the temperature at which the validation grades are likeliest."""
+        logits, truth = (
+            self._logits(model, range(len(self.val))),
+            torch.tensor(np.concatenate(self.val.labels)),
+        )
+        # A small validation split is often all right, which would excuse any overconfidence.
+        choices = np.geomspace(0.4 if len(truth) >= 200 else 1, 4, 48).round(3).tolist()
+        return super().describe(model) | {
+            "temperature": min(choices, key=lambda t: float(F.cross_entropy(logits / t, truth)))
+        }
+
+    @torch.no_grad()
+    def _logits(self, model: nn.Module, numbers: Any) -> Tensor:
+        batches = (numbers[start : start + 32] for start in range(0, len(numbers), 32))
+        return torch.cat([model(self.tensor([self.val.pixels[n] for n in batch])).cpu() for batch in batches])

@@ -1,0 +1,128 @@
+"""Runs the three networks on a photo. `verdict` turns what they saw into grades."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ripeness.apples import names
+from ripeness.apples.crops import areas, brighten, cut, resize, window
+from ripeness.apples.detections import FLOOR, Detections, decode
+from ripeness.apples.finder import Finder, distinct
+from ripeness.apples.runtime import Model
+from ripeness.photos import Photo, PhotoError, open_photo, photo_size
+
+FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only if its apples are small
+CANDIDATE = 0.2  # the finder's score that earns a look from the grader
+APPLE = 0.3  # the finder's score times the grader's chance that it is an apple
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The networks' outputs for one apple. Boxes are shares of the photo."""
+
+    box: np.ndarray
+    chances: dict[str, float]  # the grader's, given that it is an apple
+    defects: Detections
+    frame: np.ndarray  # the part of the photo that `area` covers
+    area: np.ndarray  # the chance that each cell is damaged, 0 to 255
+
+
+@dataclass(frozen=True)
+class Inspection:
+    file: str
+    size: tuple[int, int] = (0, 0)
+    sightings: list[Sighting] = field(default_factory=list)
+    error: str | None = None
+
+
+class Inspector:
+    """Each argument is a shipped name, a checkpoint folder or a run."""
+
+    def __init__(
+        self,
+        finder: str | Path = "apple-finder",
+        grader: str | Path = "apple-grader",
+        defects: str | Path = "apple-defects",
+    ) -> None:
+        self.finder, self.grader, self.defects = (
+            Finder(finder),
+            Model(grader, "grader"),
+            Model(defects, "defects"),
+        )
+
+    def inspect(self, photo: Photo) -> Inspection:
+        size = photo_size(photo)
+        pixels = _decoded(photo, size, FIRST_SIDE)
+        found = self.finder(pixels, CANDIDATE)
+        if len(found.above(APPLE)):
+            needed = self.defects.shape.size / np.median(areas(found.above(APPLE).boxes)) ** 0.5
+            if max(pixels.shape) < min(max(size), needed):
+                pixels = _decoded(photo, size, needed)
+        chances = self.chances([cut(pixels, box) for box in found.boxes])
+        sightings = [self.examine(pixels, found.boxes[n], chances[n]) for n in self._apples(found, chances)]
+        return Inspection("" if isinstance(photo, Image.Image) else str(photo), size, sightings)
+
+    def inspect_all(self, photos: Iterable[Path]) -> Iterator[Inspection]:
+        """In order, two at a time so that one decodes while the other runs. A bad file gets its error."""
+        with ThreadPoolExecutor(2) as pool:
+            waiting: deque[Future[Inspection]] = deque()
+            for photo in photos:
+                waiting.append(pool.submit(self._inspect_or_say, photo))
+                if len(waiting) > 2:
+                    yield waiting.popleft().result()
+            yield from (future.result() for future in waiting)
+
+    def chances(self, crops: list[np.ndarray]) -> np.ndarray:
+        """The grader's calibrated chances: a row for each crop, a column for each of its classes."""
+        shape = self.grader.shape
+        logits = [self.grader(resize(crop, shape.size, shape.size)[None])[0][0] for crop in crops]
+        scaled = np.reshape(logits, (-1, len(shape.classes))).astype(float) / shape.temperature
+        odds = np.exp(scaled - scaled.max(1, keepdims=True)) + 1e-9
+        return odds / odds.sum(1, keepdims=True)
+
+    def examine(self, pixels: np.ndarray, box: np.ndarray, chances: np.ndarray) -> Sighting:
+        size = self.defects.shape.size
+        boxes, scores, area = (
+            output[0] for output in self.defects(brighten(resize(cut(pixels, box), size, size))[None])
+        )
+        marks = decode(boxes, scores, (size, size), min(FLOOR, scores.max()))
+        frame = window(box, pixels.shape) / np.tile(pixels.shape[1::-1], 2)
+        placed = np.tile(frame[:2], 2) + marks.boxes * np.tile(frame[2:] - frame[:2], 2)
+        # A mark in a corner of the crop is on a neighbour or the table.
+        offset = (placed[:, :2] + placed[:, 2:] - box[:2] - box[2:]) / (box[2:] - box[:2])
+        own = (np.abs(offset) ** 3).sum(1) < 1
+        marks = Detections(placed.clip(np.tile(box[:2], 2), np.tile(box[2:], 2)), marks.scores)[own][:40]
+        grades = dict(zip(self.grader.shape.classes, chances.tolist(), strict=True))
+        grades.pop(names.OTHER, None)
+        total = sum(grades.values())
+        grades = {name: chance / total for name, chance in grades.items()}
+        return Sighting(box, grades, marks, frame, (area * 255).astype(np.uint8))
+
+    def appleness(self, chances: np.ndarray) -> np.ndarray:
+        return chances @ (np.array(self.grader.shape.classes) != names.OTHER)
+
+    def _apples(self, found: Detections, chances: np.ndarray) -> np.ndarray:
+        """Which candidates both the finder and the grader take for apples."""
+        apple = self.appleness(chances)
+        # In a bin of peaches a few will pass for apples, so among mostly other things it takes more.
+        company = (apple * found.strength).sum() / (found.strength.sum() + 1e-9)
+        kept = np.flatnonzero((apple * found.strength >= APPLE) & (apple >= (0.5 if company > 0.5 else 0.95)))
+        return kept[distinct(found.boxes[kept])]
+
+    def _inspect_or_say(self, photo: Path) -> Inspection:
+        try:
+            return self.inspect(photo)
+        except PhotoError as error:
+            return Inspection(str(photo), error=str(error))
+
+
+def _decoded(photo: Photo, size: tuple[int, int], side: float) -> np.ndarray:
+    """At least `side` pixels long, at a half, quarter or eighth, which a JPEG gives without resampling."""
+    halvings = max(0, math.floor(math.log2(max(size) / side)))
+    return np.asarray(open_photo(photo, math.ceil(max(size) / 2**halvings)))

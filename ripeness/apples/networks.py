@@ -1,0 +1,113 @@
+"""The grader, and the detector that serves as both finder and defect detector."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from ripeness import checkpoints
+from ripeness.apples import pruning
+from ripeness.apples.shape import Shape, read_shape
+from ripeness.apples.trunk import CHANNELS, Trunk, backbone
+from ripeness.errors import InputError
+
+STRIDES = (8, 16, 32)
+NECK = 64
+TOP = 960
+
+
+class Grader(nn.Module):
+    def __init__(self, shape: Shape, pretrained: bool) -> None:
+        super().__init__()
+        source = backbone(pretrained)
+        self.trunk = Trunk(source, shape.attention)
+        self.top = source.blocks[4]
+        self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(TOP, len(shape.classes)))
+
+    def parts(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits, and the middle and top feature maps for a teacher to shape."""
+        _, middle, last = self.trunk(pixels)
+        top = self.top(last)
+        return self.head(top.mean((2, 3))).float(), middle, top
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.parts(pixels)[0]
+
+
+class Cells(NamedTuple):
+    """A detector's guess at every cell of its three grids."""
+
+    boxes: Tensor  # N x cells x 4, in input pixels
+    logits: Tensor  # N x cells x classes
+    area: Tensor  # N x H/8 x W/8 logits: whether the cell is damaged
+    centres: Tensor  # cells x 3: x, y and stride
+
+
+class Detector(nn.Module):
+    """Anchor-free, on a feature pyramid."""
+
+    def __init__(self, shape: Shape, pretrained: bool) -> None:
+        super().__init__()
+        self.trunk = Trunk(backbone(pretrained), shape.attention)
+        self.lateral = nn.ModuleList(_layer(width, 1) for width in CHANNELS)
+        self.blend = nn.ModuleList(_layer(NECK, 3) for _ in STRIDES)
+        self.towers = nn.ModuleList(_layer(NECK, 3) for _ in STRIDES)
+        self.head = nn.ModuleList(_output(len(shape.classes)) for _ in STRIDES)
+        self.area = nn.Conv2d(NECK, 1, 1)
+
+    def parts(self, pixels: Tensor) -> Cells:
+        maps = self.trunk(pixels)
+        outputs, centres = [], []
+        above = None
+        for level in (2, 1, 0):
+            x = self.lateral[level](maps[level])
+            above = self.blend[level](x if above is None else x + F.interpolate(above, scale_factor=2.0))
+            output = self.head[level](self.towers[level](above)).float()
+            ones = torch.ones_like(output[0, 0])
+            grid = torch.stack([ones.cumsum(1) - 0.5, ones.cumsum(0) - 0.5, ones], -1)
+            centres.append(grid.flatten(0, 1) * STRIDES[level])
+            outputs.append(output.flatten(2).transpose(1, 2))
+        raw, cells = torch.cat(outputs, 1), torch.cat(centres)
+        middle = cells[:, :2] + raw[..., :2] * cells[:, 2:]
+        half = raw[..., 2:4].clamp(-4, 4).exp() * cells[:, 2:] * 1.75
+        boxes = torch.cat([middle - half, middle + half], -1)
+        return Cells(boxes, raw[..., 4:], self.area(above)[:, 0].float(), cells)
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        cells = self.parts(pixels)
+        return cells.boxes, cells.logits.sigmoid(), cells.area.sigmoid()
+
+
+Network = Grader | Detector
+
+
+def build(shape: Shape, pretrained: bool = False) -> Network:
+    network = (Grader if shape.task == "grader" else Detector)(shape, pretrained)
+    if shape.widths:
+        pruning.narrow(network.trunk, shape.widths)
+    return network
+
+
+def load(folder: Path, task: str | None = None) -> tuple[Network, Shape]:
+    shape = read_shape(folder, task)
+    try:
+        network = build(shape)
+        network.load_state_dict(checkpoints.load(folder)[1])
+    except RuntimeError:
+        raise InputError(f"The weights in {folder} do not fit its config.json.") from None
+    return network.requires_grad_(False).eval(), shape
+
+
+def _layer(inputs: int, kernel: int) -> nn.Module:
+    convolution = nn.Conv2d(inputs, NECK, kernel, padding=kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(NECK), nn.ReLU(inplace=True))
+
+
+def _output(classes: int) -> nn.Module:
+    layer = nn.Conv2d(NECK, 4 + classes, 1)
+    nn.init.normal_(layer.weight, std=0.01)
+    layer.bias = nn.Parameter(torch.tensor([0.0] * 4 + [math.log(0.005)] * classes))  # most cells are empty
+    return layer

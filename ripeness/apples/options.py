@@ -1,0 +1,70 @@
+"""The options of the three apple tasks. No torch here: pages and --help read them."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ripeness.training.options import Options
+
+Attention = Literal["cbam", "sam", "bam", "none"]
+Pruning = Literal["none", "magnitude", "random", "sparsity", "distillation"]
+
+
+class AppleOptions(Options):
+    size: int = Field(default=160, ge=64, le=1024, multiple_of=32, description="Side of the input, in pixels")
+    weights: Literal["shipped", "imagenet", "random"] = Field(
+        default="shipped", description="First weights, if no checkpoint is given. imagenet downloads 15 MB"
+    )
+    attention: Attention = Field(default="cbam", description="Attention after the last two stages")
+    label_smoothing: float = Field(default=0.05, ge=0, lt=1, description="Share spread over all classes")
+    teacher: str = Field(
+        default="", description="A checkpoint to distil. The grader also takes a DINOv2 name"
+    )
+    temperature: float = Field(default=2.0, gt=0, description="Softens teacher and student in distillation")
+    alpha: float = Field(default=0.5, ge=0, le=1, description="The teacher's share of the loss")
+    pruning: Pruning = Field(
+        default="none",
+        description="Which channels go before training: those with the smallest weights, any, those that "
+        "a sparsity penalty emptied, or the smallest with the unpruned model as teacher",
+    )
+    prune_share: float = Field(default=0.25, gt=0, lt=1, description="Share of the inner channels to remove")
+    sparsity: float = Field(default=0.0, ge=0, description="L1 penalty on channel scales, ahead of pruning")
+    trunk_rate: float = Field(default=0.5, gt=0, description="The trunk's share of the learning rate")
+    weight_decay: float = Field(default=0.03, ge=0, description="AdamW's weight decay")
+
+
+class GraderOptions(AppleOptions):
+    views: int = Field(default=24000, ge=8, description="Augmented views that a DINOv2 teacher describes")
+    feature_weight: float = Field(default=4.0, ge=0, description="Weight of matching DINOv2's features")
+
+
+class FinderOptions(AppleOptions):
+    mosaic: float = Field(default=0.3, ge=0, le=1, description="Share of inputs made of four photos")
+
+
+class DefectOptions(AppleOptions):
+    finder: str = Field(
+        default="apple-finder", description="Crops the apples that have no box. Empty: no crops"
+    )
+
+
+# The presets other than the default are the two stages that made each shipped model.
+GRADER = {
+    "default": GraderOptions(batch_size=32, learning_rate=5e-4),
+    "full": GraderOptions(
+        batch_size=48, learning_rate=2e-3, weights="imagenet", teacher="facebook/dinov2-small"
+    ),
+    "pruned": GraderOptions(
+        batch_size=48, learning_rate=1e-3, teacher="facebook/dinov2-small", pruning="distillation", seed=1
+    ),
+}
+FINDER = {
+    "default": FinderOptions(size=288, learning_rate=5e-4),
+    "full": FinderOptions(size=288, learning_rate=2e-3, weights="imagenet"),
+    "pruned": FinderOptions(size=288, learning_rate=1e-3, pruning="distillation", alpha=0.3, seed=1),
+}
+DEFECTS = {
+    "default": DefectOptions(size=288, learning_rate=5e-4),
+    "full": DefectOptions(size=288, learning_rate=2e-3, weights="imagenet"),
+    "pruned": DefectOptions(size=288, learning_rate=1e-3, pruning="distillation", alpha=0.3, seed=1),
+}

@@ -1,0 +1,198 @@
+"""Writes the three training sets. Validation splits hold real photos only."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image
+
+from ripeness.apples.crops import areas, cut, ovals, resize, shared
+from ripeness.apples.recipe import paste
+from ripeness.apples.recipe.stock import Scene, Stock, pixels_of, source_of
+from ripeness.photos import photos_in
+
+T = TypeVar("T")
+HELD_OUT = "studio"  # never trained on, so that validation has a source the models have not met
+
+
+class Sets:
+    def __init__(self, stock: Stock, out: Path) -> None:
+        self.stock, self.scenes, self.out = stock, stock.scenes, out
+        self.rng = np.random.default_rng(0)
+        self.trees = [scene for scene in self.scenes["rf100"] + self.scenes["web"] if scene.leafy()]
+        self.tables = [
+            scene for scene in self.scenes["rf100"] if 0 < len(scene.boxes) < 12 and not scene.leafy()
+        ]
+        self.orchards = self.scenes["bbch76"] + self.scenes["bbch81"]
+
+    def write_grades(self) -> None:
+        for split in ("train", "val"):
+            for path in photos_in(self.stock.apples / "grades" / split):
+                place = "val" if source_of(path) == HELD_OUT else split
+                _copy(path, self.out / "grades" / place / path.parent.name / f"{path.stem}-{split}.jpg")
+        for number, (source, grade, crop) in enumerate(self._graded()):
+            scale = min(1, 224 / max(crop.shape))
+            crop = resize(crop, round(crop.shape[1] * scale), round(crop.shape[0] * scale))
+            _save(crop, self.out / "grades/train" / grade / f"{source}_m{number}.jpg")
+
+    def write_find(self) -> None:
+        folder = self._start_boxes("find", ["val"])
+        scenes = self.scenes
+        bins = [
+            scene for scene in scenes["shop"] if areas(scene.boxes).sum() > 0.5
+        ]  # the rest lack many boxes
+        real = (
+            scenes["rf100"] * 2
+            + self.orchards
+            + bins * 3
+            + scenes["web"]
+            + scenes["rot"][::2]
+            + scenes["ssda"][::4]
+        )
+        others = scenes["other"] * 2 + scenes["grocery"][::2] + scenes["tomato"][::4] + scenes["avocado"][::3]
+        for number, scene in enumerate(
+            [*real, *(Scene(s.name, s.pixels) for s in others), *self._pasted_scenes()]
+        ):
+            _save_boxed(folder, f"{scene.name}-{number}", scene.pixels, scene.boxes, scene.damaged)
+
+    def write_defects(self) -> None:
+        folder = self._start_boxes("defects", ["train", "val"])
+        sound = [
+            crop
+            for scene in self.scenes["rf100"]
+            if not scene.damaged.any()
+            for crop in scene.crops(0, 90, 0.12)[:2]
+        ]
+        sound += [self._placed(self._sound(), leafy=number % 2 == 0) for number in range(120)]
+        graded = [
+            path
+            for path in photos_in(self.stock.apples / "grades/train")
+            if source_of(path) in ("shop", "fuji", "bbch76", "bbch81")
+        ]
+        for number, crop in enumerate(sound + [pixels_of(path) for path in graded[::12]]):
+            _save_boxed(folder, f"sound_m{number}", crop, np.zeros((0, 4)), [])
+        for number in range(220):
+            apple = resize(self._placed(self._sound(), leafy=number % 2 == 0), 288, 288)
+            apple, boxes, mask = paste.injure(apple, self.stock.lesions, self.rng, reach=0.33)
+            _save_boxed(folder, f"grafted_{number}", apple, boxes, [0] * len(boxes))
+            _save(mask, folder / "masks" / f"grafted_{number}.png")
+
+    def _graded(self) -> Iterator[tuple[str, str, np.ndarray]]:
+        rng, cutouts = self.rng, self.stock.cutouts
+        for source in ("rf100", "web", "rot", "ssda", "shop"):
+            for scene in self.scenes[source]:
+                sound = scene.crops(0, 36 if source == "shop" else 56, 0.12)[: 12 if source == "shop" else 4]
+                yield from ((source, "ripe", crop) for crop in sound)
+                yield from ((source, "defective", crop) for crop in scene.crops(1, 48, 0.12))
+        for source in ("other", "grocery", "tomato", "avocado"):
+            for scene in self.scenes[source]:
+                yield from ((source, "other", crop) for crop in scene.crops(0, 24, 0.12)[:8])
+                for _ in range({"other": 4, "grocery": 1}.get(source, 0)):
+                    yield source, "other", cut(scene.pixels, self._spot(0.2, 0.6))
+        for scene in self.trees * 3 + self.tables:
+            spot = self._spot(0.15, 0.4)
+            if shared(spot[None], scene.boxes).sum() < 0.02 * areas(spot):
+                yield "backdrop", "other", cut(scene.pixels, spot)
+
+        # The real unripe apples are all small and blurred. These are sharp, as on a phone.
+        for scenes, grade, repeats in (
+            (self.trees, "unripe", 4),
+            (self.tables, "ripe", 1),
+            (self.scenes["bbch81"], "unripe", 1),
+        ):
+            for crop in (crop for scene in scenes for crop in scene.crops(0, 44, 0.14)[:5]):
+                if paste.redness(paste.middle(crop)).mean() > 0.5:
+                    yield from (("painted", grade, paste.turn_green(crop, rng)) for _ in range(repeats))
+        for _ in range(400):
+            yield "pasted", "unripe", self._placed(self._green(), leafy=True)
+            yield "pasted", "unripe", self._placed(self._green(), leafy=True)
+            yield "pasted", "ripe", self._placed(self._green(), leafy=False)
+            yield "pasted", "ripe", self._placed(self._pick(cutouts["coloured"]), leafy=False)
+            if paste.redness(paste.middle(red := self._pick(cutouts["coloured"]))).mean() > 0.5:
+                yield "pasted", "ripe", self._placed(red, leafy=True)
+            yield "pasted", "defective", self._placed(self._pick(cutouts["damaged"]), rng.random() < 0.6)
+            injured = paste.injure(resize(self._sound(), 192, 192), self.stock.lesions, rng)[0]
+            for apple in (injured, paste.blotch(resize(self._sound(), 192, 192), rng)):
+                yield "grafted", "defective", self._placed(apple, rng.random() < 0.65)
+            if rng.random() < 0.5:
+                yield "pasted", "other", self._placed(self._pick(cutouts["other"]), rng.random() < 0.2)
+
+    def _pasted_scenes(self) -> Iterator[Scene]:
+        """Apples held up in a shop, and green or damaged ones close up on a branch."""
+        held = [scene for scene in self.scenes["other"] if len(scene.boxes) < 3]
+        for number in range(260):
+            damaged = self.rng.random() < 0.25
+            apple = self._pick(self.stock.cutouts["damaged"]) if damaged else self._sound()
+            if number % 2:
+                scene = self._pick(self.trees)
+                pixels = scene.pixels
+                boxes, labels = scene.boxes.copy(), scene.damaged.copy()
+                first = areas(boxes).argmax()
+                boxes[first] = _grown(boxes[first], 0.1).clip(0, 1)
+                pixels, labels[first] = paste.paste(pixels, apple, boxes[first], self.rng), damaged
+            else:
+                boxes, labels = self._spot(0.2, 0.55)[None], np.array([int(damaged)])
+                pixels = paste.paste(self._pick(held).pixels, apple, boxes[0], self.rng)
+            yield Scene("pasted_", pixels, boxes, labels)
+
+    def _placed(self, rgba: np.ndarray, leafy: bool) -> np.ndarray:
+        """A crop of a cut-out that takes the place of a fruit on a tree, or lies anywhere else."""
+        if leafy and self.rng.random() < 0.25:
+            scene, box = self._pick(self.orchards), self._spot(0.12, 0.3)
+        elif not leafy and self.rng.random() < 0.6:
+            scene, box = self._pick(self.scenes["other"]), self._spot(0.2, 0.55)
+        else:
+            scene = self._pick(self.trees if leafy else self.tables)
+            box = _grown(self._pick(scene.boxes), 0.12)
+        backdrop = resize(cut(scene.pixels, box, 0.14), 240, 240)
+        if leafy and paste.greenness(backdrop[~ovals(np.array([[0, 0, 1, 1]]), 240)[0], None]).mean() < 0.4:
+            return self._placed(rgba, leafy)
+        return paste.paste(backdrop, rgba, np.array([0.11, 0.11, 0.89, 0.89]), self.rng)
+
+    def _green(self) -> np.ndarray:
+        if self.rng.random() < 0.4:
+            return self._pick(self.stock.cutouts["green"])
+        return paste.turn_green(self._pick(self.stock.cutouts["coloured"]), self.rng)
+
+    def _sound(self) -> np.ndarray:
+        return self._green() if self.rng.random() < 0.55 else self._pick(self.stock.cutouts["coloured"])
+
+    def _spot(self, least: float, most: float) -> np.ndarray:
+        side = self.rng.uniform(least, most)
+        start = self.rng.beta(2, 2, 2) * (1 - side)
+        return np.concatenate([start, start + side])
+
+    def _pick(self, items: Sequence[T] | np.ndarray) -> T:
+        return items[self.rng.integers(len(items))]
+
+    def _start_boxes(self, name: str, splits: list[str]) -> Path:
+        _copy(self.stock.apples / name / "data.yaml", self.out / name / "data.yaml")
+        for split in splits:
+            for path in (self.stock.apples / name / split).glob("*/*"):
+                _copy(path, self.out / path.relative_to(self.stock.apples))
+        return self.out / name / "train"
+
+
+def _grown(box: np.ndarray, share: float) -> np.ndarray:
+    return box + np.tile(box[2:] - box[:2], 2) * [-share, -share, share, share]
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def _save(pixels: np.ndarray, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, quality=92)
+
+
+def _save_boxed(
+    folder: Path, name: str, pixels: np.ndarray, boxes: np.ndarray, labels: Sequence[int] | np.ndarray
+) -> None:
+    _save(pixels, folder / "images" / f"{name}.jpg")
+    rows = np.column_stack([labels, (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
+    (folder / "labels").mkdir(exist_ok=True)
+    np.savetxt(folder / "labels" / f"{name}.txt", rows, "%.5g")

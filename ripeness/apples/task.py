@@ -1,0 +1,106 @@
+"""What the three apple tasks share: first weights, attention, pruning, the teacher and the optimiser."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ripeness import checkpoints
+from ripeness.apples import networks, pruning
+from ripeness.apples.options import AppleOptions
+from ripeness.apples.shape import Shape, read_shape
+from ripeness.errors import InputError
+from ripeness.training.task import Step, Task
+
+OptionsT = TypeVar("OptionsT", bound=AppleOptions)
+
+
+class AppleTask(Task[OptionsT]):
+    name: str
+    model: networks.Network
+    teacher: Any = None
+
+    def prepare(self, classes: list[str], teacher: str) -> None:
+        """Make the network, the teacher and the optimiser. `aides` must be complete by now."""
+        options = self.options
+        start = self.setup.start or (
+            checkpoints.find(f"apple-{self.name}") if options.weights == "shipped" else None
+        )
+        self.shape = Shape(task=self.name, classes=classes, size=options.size, attention=options.attention)
+        self.model = self._first_weights(start)
+        if options.pruning != "none":
+            self._prune(start)
+        if options.pruning == "distillation" and not options.teacher:
+            teacher = str(start)
+        if teacher:
+            self.teacher, taught = networks.load(checkpoints.find(teacher), self.name)
+            if taught.classes != classes:
+                raise InputError(
+                    f"The teacher's classes ({', '.join(taught.classes)}) are not the data set's."
+                )
+            self.teacher.to(self.setup.device, memory_format=torch.channels_last)
+        if start or options.weights == "imagenet":
+            self.model.trunk.freeze_costly()
+        self.optimizers = [torch.optim.AdamW(self._groups())]
+
+    def learn(self, step: Step, losses: dict[str, Tensor]) -> dict[str, Tensor | float]:
+        """Take a step on the sum of the losses, with the teacher's part weighted by alpha."""
+        if self.options.sparsity:
+            losses["sparsity"] = self.options.sparsity * pruning.sparsity_penalty(self.model.trunk)
+        weights = (
+            {"labels": 1 - self.options.alpha, "teacher": self.options.alpha} if "teacher" in losses else {}
+        )
+        total = torch.stack([weights.get(name, 1) * loss for name, loss in losses.items()]).sum()
+        step.update(self.optimizers[0], total)
+        return dict(losses)
+
+    def tensor(self, array: np.ndarray | list[np.ndarray]) -> Tensor:
+        return torch.from_numpy(np.array(array)).to(self.setup.device)
+
+    def describe(self, model: nn.Module) -> dict[str, Any]:
+        return self.shape.model_dump(exclude={"task"}) | {"widths": pruning.widths(self.model.trunk)}
+
+    def _first_weights(self, start: Path | None) -> networks.Network:
+        if start is None:
+            try:
+                return networks.build(self.shape, pretrained=self.options.weights == "imagenet")
+            except OSError:
+                raise InputError(
+                    "The ImageNet weights could not be downloaded. Use weights=shipped."
+                ) from None
+        # Any apple checkpoint will do. Layers that are new, or that mean something else here, start afresh.
+        earlier = read_shape(start)
+        model = networks.build(self.shape.model_copy(update={"widths": earlier.widths}))
+        weights = checkpoints.load(start)[1]
+        if earlier.classes != self.shape.classes:
+            weights = {key: value for key, value in weights.items() if not key.startswith("head.")}
+        model.load_state_dict(weights, strict=False)
+        return model
+
+    def _prune(self, start: Path | None) -> None:
+        method = self.options.pruning
+        if start is None:
+            raise InputError("Pruning needs trained weights: give a checkpoint to start from.")
+        runs = checkpoints.read_config(start).training
+        if method == "sparsity" and not (runs and runs[-1].get("options", {}).get("sparsity")):
+            raise InputError(
+                "Pruning by sparsity starts from a run with the penalty on, such as sparsity=0.0001."
+            )
+        pruning.prune(self.model.trunk, method, self.options.prune_share)
+
+    def _groups(self) -> list[dict[str, Any]]:
+        groups: dict[tuple[bool, bool], list[nn.Parameter]] = {}
+        for name, parameter in [*self.model.named_parameters(), *self.aides.named_parameters()]:
+            if parameter.requires_grad:
+                trained = name.startswith(("trunk.st", "top."))
+                groups.setdefault((trained, parameter.ndim > 1), []).append(parameter)
+        return [
+            {
+                "params": parameters,
+                "lr": self.options.learning_rate * (self.options.trunk_rate if trained else 1),
+                "weight_decay": self.options.weight_decay * decays,
+            }
+            for (trained, decays), parameters in groups.items()
+        ]

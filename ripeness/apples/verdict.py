@@ -1,0 +1,73 @@
+"""From the networks' outputs to a grade, boxes and damage that agree with each other."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ripeness.apples import names
+from ripeness.apples.crops import areas, ovals, window
+from ripeness.apples.detections import Detections
+from ripeness.apples.finder import distinct
+from ripeness.apples.inspector import Inspection, Sighting
+from ripeness.apples.results import Apple, Box, Defect, Report, Settings
+
+GRID = 96
+BOX_SCORE = 0.35  # at the middle sensitivity
+# The log-odds of a defect, from the grader's log-odds and the strongest box. Fitted on the validation splits.
+GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.7, 8.0, -2.4
+
+
+def judge(inspection: Inspection, settings: Settings) -> Report:
+    sightings = sorted(inspection.sightings, key=lambda sighting: -areas(sighting.box))
+    apples = [judge_apple(sighting, inspection.size, settings) for sighting in sightings]
+    return Report(inspection.file, inspection.size, apples, inspection.error)
+
+
+def judge_apple(sighting: Sighting, size: tuple[int, int], settings: Settings) -> Apple:
+    """An apple has defect boxes and damage exactly when it is graded defective."""
+    odds, box = defect_log_odds(sighting), _in_pixels(sighting.box, size)
+    damaged = 1 / (1 + math.exp(-odds))
+    sound = {name: chance for name, chance in sighting.chances.items() if name != names.DEFECTIVE}
+    # Sensitivity moves the line and not the confidence, so a grade that it forces shows as unsure.
+    if sound and odds + 8 * (settings.sensitivity - 0.5) < 0:
+        grade = max(sound, key=lambda name: sound[name])
+        return Apple(
+            box, grade, round((1 - damaged) * sound[grade] / sum(sound.values()), 3), 0.0, "none", []
+        )
+
+    marks = sighting.defects.above(BOX_SCORE - 0.4 * (settings.sensitivity - 0.5))
+    marks = marks[distinct(marks.boxes)] if len(marks) else sighting.defects[:1]
+    if not len(marks):  # such as an apple shrivelled all over
+        marks = Detections(sighting.box[None], np.array([[damaged]]))
+    share = max(0.001, round(_damaged_share(sighting, marks.boxes), 3))
+    defects = [
+        Defect(_in_pixels(mark, size), round(float(score), 3))
+        for mark, score in zip(marks.boxes, marks.strength, strict=True)
+    ]
+    return Apple(box, names.DEFECTIVE, round(damaged, 3), share, settings.level(share), defects)
+
+
+def defect_log_odds(sighting: Sighting) -> float:
+    chance = min(max(sighting.chances.get(names.DEFECTIVE, 0.2), 1e-3), 1 - 1e-3)
+    strongest = float(sighting.defects.strength.max(initial=0))
+    return GRADER_WEIGHT * math.log(chance / (1 - chance)) + BOX_WEIGHT * strongest + BIAS
+
+
+def _damaged_share(sighting: Sighting, marks: np.ndarray) -> float:
+    """The damaged area inside the defect boxes, over the oval that fits the apple's box."""
+    frame = sighting.frame
+    boxes = (np.vstack([sighting.box, marks]) - np.tile(frame[:2], 2)) / np.tile(frame[2:] - frame[:2], 2)
+    apple, *rounded = ovals(boxes, GRID)
+    predicted, damaged = cv2.resize(sighting.area, (GRID, GRID)) > 100, np.zeros_like(apple)
+    for box, oval in zip(boxes[1:], rounded, strict=True):
+        x0, y0, x1, y1 = window(box, apple.shape, 0)
+        # The area map is too coarse for a speck, and can miss a faint mark: then the box speaks for itself.
+        inside = predicted if predicted[y0:y1, x0:x1].mean() > 0.25 else oval
+        damaged[y0:y1, x0:x1] |= inside[y0:y1, x0:x1]
+    return float((damaged & apple).sum() / max(1, apple.sum()))
+
+
+def _in_pixels(box: np.ndarray, size: tuple[int, int]) -> Box:
+    x0, y0, x1, y1 = window(box, size[::-1], 0).tolist()
+    return x0, y0, x1, y1

@@ -1,0 +1,114 @@
+"""`ripeness grade`, `ripeness export` and `ripeness evaluate apples`."""
+
+import json
+import sys
+from pathlib import Path
+
+import typer
+
+from ripeness.apples.results import Report, Settings
+from ripeness.errors import InputError
+
+FINDER = typer.Option("apple-finder", help="A checkpoint or run that finds apples.")
+GRADER = typer.Option("apple-grader", help="A checkpoint or run that grades them.")
+DEFECTS = typer.Option("apple-defects", help="A checkpoint or run that boxes their defects.")
+
+
+def grade(
+    photos: list[Path] = typer.Argument(metavar="PHOTO_OR_DIR...", help="Photos, or folders of them."),
+    as_json: bool = typer.Option(False, "--json", help="Print a JSON list, an entry for each photo."),
+    as_csv: bool = typer.Option(False, "--csv", help="Print CSV, a row for each apple."),
+    out: Path | None = typer.Option(None, help="A folder for the drawn photos, <stem>_graded.jpg."),
+    coco: Path | None = typer.Option(None, help="A new folder for the results as a COCO data set."),
+    sensitivity: float = typer.Option(Settings.sensitivity, help="0 to 1. Higher counts fainter marks."),
+    moderate: float = typer.Option(
+        Settings.moderate, help="The damaged share from which damage is moderate."
+    ),
+    severe: float = typer.Option(Settings.severe, help="The damaged share from which it is severe."),
+    finder: str = FINDER,
+    grader: str = GRADER,
+    defects: str = DEFECTS,
+) -> None:
+    """Find each apple in photos, grade it and box its defects."""
+    settings = Settings(sensitivity, moderate, severe)
+    if as_json and as_csv:
+        raise InputError("Choose --json or --csv, not both.")
+
+    from tqdm import tqdm
+
+    from ripeness.apples import saving
+    from ripeness.apples.inspector import Inspector
+    from ripeness.apples.verdict import judge
+    from ripeness.photos import list_photos
+
+    files, reports = list_photos(photos), []
+    targets = saving.drawn_paths(files, out) if out else None
+    if coco:
+        saving.check_empty(coco)
+    inspections = Inspector(finder, grader, defects).inspect_all(files)
+    for number, inspection in enumerate(
+        tqdm(inspections, total=len(files), unit="photo", leave=False, disable=None)
+    ):
+        reports.append(report := judge(inspection, settings))
+        if report.error:
+            tqdm.write(f"Error: {report.error}", sys.stderr)
+            continue
+        if targets:
+            saving.save_drawn(report, targets[number])
+        if not (as_json or as_csv):
+            tqdm.write(_in_words(report))
+    if as_json:
+        print(json.dumps([report.as_json() for report in reports], indent=1))
+    if as_csv:
+        print(saving.to_csv(reports), end="")
+    if coco:
+        saving.save_coco(reports, coco)
+    raise typer.Exit(int(any(report.error for report in reports)))
+
+
+def export(
+    weights: list[str] = typer.Argument(
+        None, help="Apple checkpoints or runs.", show_default="the three shipped"
+    ),
+    out: Path = typer.Option(Path(), help="The folder for <name>.onnx."),
+) -> None:
+    """Write apple models as ONNX."""
+    from ripeness import checkpoints
+    from ripeness.apples.export import to_onnx
+    from ripeness.files import atomic, unique_stems
+
+    folders = [
+        checkpoints.find(name).resolve()
+        for name in weights or ["apple-finder", "apple-grader", "apple-defects"]
+    ]
+    wishes = [Path(f"{(f.parent if f.name == 'checkpoint' else f).name}.onnx") for f in folders]
+    for folder, stem in zip(folders, unique_stems(wishes), strict=True):
+        with atomic(out / f"{stem}.onnx") as partial:
+            partial.write_bytes(to_onnx(folder))
+        print(out / f"{stem}.onnx")
+
+
+def evaluate(
+    data: Path = typer.Option(help="A folder with any of grades/, find/, defects/ and outside/."),
+    split: str = typer.Option("test", help="val or test. outside/ is scored only with test."),
+    finder: str = FINDER,
+    grader: str = GRADER,
+    defects: str = DEFECTS,
+) -> None:
+    """Score the apple models, overall and by source, and print the scores as JSON."""
+    from ripeness.apples.inspector import Inspector
+    from ripeness.evaluation.apples import evaluate_apples
+
+    print(json.dumps(evaluate_apples(Inspector(finder, grader, defects), data, split), indent=1))
+
+
+def _in_words(report: Report) -> str:
+    from ripeness.apples.drawing import percent
+
+    count = len(report.apples)
+    lines = [f"{report.file}: " + (f"{count} apple{'s' * (count > 1)}" if count else "no apple found")]
+    for number, apple in enumerate(report.apples, 1):
+        damage = f", {apple.damage_level} damage ({apple.damage_share:.1%})" if apple.defects else ""
+        doubt = ", unsure: take a look" * apple.unsure
+        lines.append(f"  {number}. {apple.grade} ({percent(apple.confidence)} sure){damage}{doubt}")
+    return "\n".join(lines).encode(errors="replace").decode()

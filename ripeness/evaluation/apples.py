@@ -1,0 +1,156 @@
+"""The apple models' scores, overall and by source. A file's source is its name up to the first underscore."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ripeness.apples import names
+from ripeness.apples.crops import cut
+from ripeness.apples.detections import Detections, merged
+from ripeness.apples.inspector import Inspector
+from ripeness.apples.results import UNSURE_BELOW, Report, Settings
+from ripeness.apples.scores import box_scores, calibration_error, class_scores, mean_ap
+from ripeness.apples.verdict import judge, judge_apple
+from ripeness.data.boxes import Boxed, read_boxes
+from ripeness.errors import InputError
+from ripeness.photos import open_photo, photos_in
+
+Scores = dict[str, Any]
+WHOLE = np.array([0.0, 0, 1, 1])
+
+
+def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Scores:
+    if split not in ("val", "test"):
+        raise InputError("The split is val or test.")
+    scores = {}
+    if photos := photos_in(data / "grades" / split):
+        scores["grades"] = score_grades(inspector, photos)
+    for name, score in (("find", score_finder), ("defects", score_defects)):
+        if (data / name).is_dir() and (items := getattr(read_boxes(data / name), split)):
+            scores[name] = score(inspector, items)
+    if split == "test" and (photos := photos_in(data / "outside")):
+        scores["outside"] = score_whole_photos(inspector, photos)
+    if not scores:
+        raise InputError(f"{data} has no {split} photos in grades/, find/, defects/ or outside/.")
+    return _rounded(scores)
+
+
+def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
+    """Crops in class folders, by the grader alone and by the verdict, which also weighs the boxes."""
+    truth = np.array([names.grade_name(photo.parent.name) for photo in photos])
+    alone, verdicts, rejected = [], [], []
+    for photo in photos:
+        pixels = np.asarray(open_photo(photo, 1024))
+        chances = inspector.chances([pixels])
+        sighting = inspector.examine(pixels, WHOLE, chances[0])
+        alone.append(max(sighting.chances, key=sighting.chances.__getitem__))
+        verdicts.append(judge_apple(sighting, (100, 100), Settings()))
+        rejected.append(inspector.appleness(chances)[0] < 0.5)
+    apple, graded = truth != names.OTHER, np.array([verdict.grade for verdict in verdicts])
+    confidence, right = (
+        np.array([verdict.confidence for verdict in verdicts])[apple],
+        (graded == truth)[apple],
+    )
+    sure, sound = confidence >= UNSURE_BELOW, apple & (truth != names.DEFECTIVE)
+    apples = [photo for photo, kept in zip(photos, apple, strict=True) if kept]
+    return {
+        "apples": len(apples),
+        "grader_alone": class_scores(truth[apple], np.array(alone)[apple]),
+        "pipeline": class_scores(truth[apple], graded[apple]),
+        "accuracy_by_source": _by_source(apples, lambda chosen: _mean(right[chosen])),
+        "calibration_error": calibration_error(confidence, right),
+        "unsure_share": _mean(~sure),
+        "accuracy_when_sure": _mean(right[sure]),
+        "accuracy_when_unsure": _mean(right[~sure]),
+        "sound_apples_boxed": _mean(graded[sound] == names.DEFECTIVE),
+        "apples_rejected": _mean(np.array(rejected)[apple]),
+        "others_rejected": _mean(np.array(rejected)[~apple]),
+    }
+
+
+def score_finder(inspector: Inspector, items: list[Boxed]) -> Scores:
+    """mAP@0.5 over `apple` and `damaged_apple`: the finder alone, and with the grader's say in the class."""
+    alone, together = [], []
+    damaged = np.array(inspector.grader.shape.classes) == names.DEFECTIVE
+    for item in items:
+        pixels = np.asarray(open_photo(item.path, 2048))
+        found = inspector.finder(pixels)[:100]
+        chances = inspector.chances([cut(pixels, box) for box in found.boxes])
+        graded = np.column_stack([inspector.appleness(chances) - chances @ damaged, chances @ damaged])
+        alone.append(found)
+        together.append(Detections(found.boxes, (found.scores + graded * found.strength[:, None]) / 2))
+
+    def score(chosen: list[int]) -> Scores:
+        truths = [(items[n].boxes, items[n].labels) for n in chosen]
+        if not any(len(boxes) for boxes, _ in truths):
+            reported = [bool(inspector.inspect(items[n].path).sightings) for n in chosen]
+            return {"photos": len(chosen), "with_an_apple_reported": _mean(reported)}
+        any_class = [Detections(alone[n].boxes, alone[n].strength[:, None]) for n in chosen]
+        return {
+            "photos": len(chosen),
+            "mAP": mean_ap(truths, [alone[n] for n in chosen]),
+            "mAP_with_grader": mean_ap(truths, [together[n] for n in chosen]),
+            "AP_as_one_class": mean_ap([(boxes, 0 * labels) for boxes, labels in truths], any_class),
+        }
+
+    return _by_source([item.path for item in items], score)
+
+
+def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
+    """Whole photos. mAP ranks every box on the apples found; precision and recall count the boxes shown."""
+    inspections = [inspector.inspect(item.path) for item in items]
+    reports = [judge(inspection, Settings()) for inspection in inspections]
+    nothing = Detections(np.zeros((0, 4)), np.zeros((0, 1)))
+    ranked = [merged([nothing, *(s.defects for s in inspection.sightings)]) for inspection in inspections]
+
+    def score(chosen: list[int]) -> Scores:
+        truths = [(items[n].boxes, items[n].labels) for n in chosen]
+        if not any(len(boxes) for boxes, _ in truths):
+            boxed = [bool(apple.defects) for n in chosen for apple in reports[n].apples]
+            return {"photos": len(chosen), "apples": len(boxed), "apples_boxed": _mean(boxed)}
+        scores = {"photos": len(chosen), "mAP": mean_ap(truths, [ranked[n] for n in chosen])}
+        return scores | box_scores(truths, [_shown(reports[n]) for n in chosen])
+
+    return _by_source([item.path for item in items], score)
+
+
+def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
+    """Folders unripe, ripe, sound (either), defective and other (no apple), judged by the largest apple."""
+    answers: dict[str, list[str]] = {}
+    for photo in photos:
+        apples = judge(inspector.inspect(photo), Settings()).apples
+        answers.setdefault(photo.parent.name, []).append(apples[0].grade if apples else names.OTHER)
+    accuracy = {
+        folder: _mean(np.isin(given, [names.RIPE, names.UNRIPE] if folder == "sound" else [folder]))
+        for folder, given in answers.items()
+    }
+    counts = {
+        folder: {grade: given.count(grade) for grade in sorted(set(given))}
+        for folder, given in answers.items()
+    }
+    return {"mean": _mean(list(accuracy.values())), "accuracy": accuracy, "answers": counts}
+
+
+def _shown(report: Report) -> Detections:
+    rows = np.reshape([[*d.box, d.score] for apple in report.apples for d in apple.defects], (-1, 5))
+    return Detections(rows[:, :4] / np.tile(report.size, 2), rows[:, 4:])
+
+
+def _by_source(photos: list[Path], score: Callable[[list[int]], Any]) -> Scores:
+    sources: dict[str, list[int]] = {"all": list(range(len(photos)))}
+    for number, photo in enumerate(photos):
+        if "_" in photo.name:
+            sources.setdefault(photo.name.split("_")[0], []).append(number)
+    return {source: score(chosen) for source, chosen in sources.items()}
+
+
+def _mean(values: Sequence[Any] | np.ndarray) -> float | None:
+    return float(np.mean(values)) if len(values) else None
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return round(value, 4) if isinstance(value, float) else value
