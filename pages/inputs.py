@@ -28,8 +28,14 @@ def photo_input(label: str = "Upload a photo", many: bool = False) -> gr.UploadB
 def example_gallery() -> tuple[gr.Gallery, gr.Button]:
     """An empty gallery, to fill with `shown`, and the button for `download_examples`."""
     gallery = gr.Gallery(
-        label="Examples", columns=3, height="auto", allow_preview=False, object_fit="cover",
-        interactive=False, buttons=[], elem_classes="examples",
+        label="Examples",
+        columns=3,
+        height="auto",
+        allow_preview=False,
+        object_fit="cover",
+        interactive=False,
+        buttons=[],
+        elem_classes="examples",
     )
     return gallery, gr.Button("Download real examples", size="sm")
 

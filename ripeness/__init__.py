@@ -5,7 +5,13 @@ from typing import Any
 
 _EXPORTS = {
     "InputError": "ripeness.errors",
+    "Inspector": "ripeness.apples.inspector",
+    "Ripening": "ripeness.growth.ripener",
+    "age": "ripeness.growth.ripener",
+    "grade": "ripeness.apples.grading",
+    "grade_all": "ripeness.apples.grading",
     "open_photo": "ripeness.photos",
+    "ripen": "ripeness.growth.ripener",
     "resume": "ripeness.training.loop",
     "train": "ripeness.training.loop",
 }

@@ -59,7 +59,8 @@ def photo_size(photo: Photo) -> tuple[int, int]:
     """The upright width and height, from the header."""
     with _opened(photo) as image:
         sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return (image.height, image.width) if sideways else image.size
+        # Pillow reports a TIFF's size upright already.
+        return (image.height, image.width) if sideways and image.format != "TIFF" else image.size
 
 
 def photos_in(folder: Path) -> list[Path]:
@@ -115,6 +116,8 @@ def _to_srgb(image: Image.Image) -> Image.Image:
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
     elif image.mode == "F":
         image = Image.fromarray((np.asarray(image).clip(0, 1) * 255).round().astype(np.uint8))
+    if image.mode == "P":
+        image = image.convert("RGBA")
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if profile:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))

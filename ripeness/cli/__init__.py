@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ripeness.cli import datasets, ripen, runs, serve, stages, train
+from ripeness.cli import datasets, grade, ripen, runs, serve, stages, train
 from ripeness.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,9 @@ app.command()(ripen.ripen)
 app.command()(ripen.age)
 evaluate.command("ripening")(ripen.evaluate)
 evaluate.command()(stages.stages)
+app.command()(grade.grade)
+app.command()(grade.export)
+evaluate.command("apples")(grade.evaluate)
 app.command()(train.train)
 app.add_typer(runs.runs, name="runs")
 data.command()(datasets.get)

@@ -27,7 +27,9 @@ def download(url: str, target: Path, sha256: str | None = None, progress: Progre
             if total is not None and done < total:
                 raise ConnectionError("the connection closed early")
             if sha256 and digest.hexdigest() != sha256:
-                raise InputError(f"{target.name} is not the expected file: its SHA-256 differs. It was not kept.")
+                raise InputError(
+                    f"{target.name} is not the expected file: its SHA-256 differs. It was not kept."
+                )
     except (URLError, HTTPException, ConnectionError, TimeoutError) as error:
         raise InputError(f"{url} could not be downloaded: {getattr(error, 'reason', error)}.") from None
     return target

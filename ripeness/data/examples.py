@@ -25,9 +25,13 @@ def examples(crop: str) -> list[Example]:
     found += [Example(path, "Real photo") for path in photos_in(paths.home() / "examples" / crop)]
     if data := paths.real_data():
         if crop == "apple":
-            test = [photo for grade in sorted(data.glob("apples/outside/*/")) for photo in photos_in(grade)[:1]]
+            test = [
+                photo for grade in sorted(data.glob("apples/outside/*/")) for photo in photos_in(grade)[:1]
+            ]
         else:
-            least_ripe = [photo for stage in sorted((data / crop / "test").glob("*/"))[:1] for photo in photos_in(stage)]
+            least_ripe = [
+                photo for stage in sorted((data / crop / "test").glob("*/"))[:1] for photo in photos_in(stage)
+            ]
             test = least_ripe[1 :: len(least_ripe) // 3 + 1]
         found += [Example(path, "Test photo") for path in test]
         found += [Example(path, "Phone photo") for path in photos_in(data / "phone" / crop)[1::6]]

@@ -1,0 +1,42 @@
+"""Pretrained networks that metrics need. They download on first use; a failed download is an error."""
+
+import warnings
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ripeness.errors import InputError
+
+VGG, INCEPTION = "vgg16.tv_in1k", "inception_v3.tv_in1k"
+
+
+def pretrained(name: str) -> nn.Module:
+    import timm
+
+    try:
+        return timm.create_model(name, pretrained=True, num_classes=0).eval().requires_grad_(False)
+    except OSError as error:
+        raise InputError(f"timm/{name} could not be downloaded: {error}") from None
+
+
+def lpips_vgg() -> nn.Module:
+    """LPIPS for images in -1..1, with timm's copy of torchvision's VGG-16 weights."""
+    import lpips
+
+    with warnings.catch_warnings(action="ignore"):  # it calls torchvision in the old way
+        metric = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+    weights = pretrained(VGG).state_dict()
+    metric.net.load_state_dict(
+        {key: weights[f"features.{key.split('.', 1)[1]}"] for key in metric.net.state_dict()}
+    )
+    return metric.eval().requires_grad_(False).to(memory_format=torch.channels_last)
+
+
+@torch.inference_mode()
+def inception_features(network: nn.Module, images: Tensor) -> Tensor:
+    """Pooled features of images in 0..1, enlarged bilinearly to 299 px and scaled to -1..1."""
+    batches = (F.interpolate(batch, (299, 299), mode="bilinear", antialias=True) for batch in images.split(8))
+    return torch.cat(
+        [network((2 * batch - 1).contiguous(memory_format=torch.channels_last)) for batch in batches]
+    )

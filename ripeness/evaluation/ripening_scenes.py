@@ -1,0 +1,50 @@
+"""Does a small, off-centre fruit on a strange background ripen, and nothing else?"""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from ripeness.data.staged import Item
+from ripeness.growth.days import LAST_DAY
+from ripeness.growth.matte.cutouts import make_cutouts
+from ripeness.growth.ripener import NoFruitError, ripen
+from ripeness.photos import open_photo, photos_in
+
+SCENES, WIDTH, HEIGHT = 100, 800, 600
+
+
+def pasted_scores(crop: str | Path, unripe: list[Item], backgrounds: Path) -> dict[str, float]:
+    rng, photos = np.random.default_rng(0), photos_in(backgrounds)
+    # Cut out without the matte, which is what is being tested.
+    sprites = sorted(make_cutouts(unripe, SCENES, None), key=lambda cutout: -cutout.roundness)[: SCENES // 2]
+    inside, outside, alarms = [], [], []
+    for number in tqdm(range(SCENES), "Pasted fruit", leave=False, disable=None):
+        scene = open_photo(photos[number % len(photos)]).resize((WIDTH, HEIGHT))
+        if number < len(photos):
+            alarms.append(_change(scene, crop).any())
+        side = int(rng.uniform(0.12, 0.3) * WIDTH)
+        sprite = Image.fromarray(sprites[number % len(sprites)].sprite).resize((side, side))
+        sprite = sprite.rotate(rng.uniform(0, 360), Image.Resampling.BICUBIC)
+        corner, mask = (
+            (int(rng.integers(WIDTH - side)), int(rng.integers(HEIGHT - side))),
+            Image.new("L", scene.size),
+        )
+        scene.paste(sprite, corner, sprite)
+        mask.paste(sprite.getchannel("A"), corner)
+        change, alpha = _change(scene, crop), np.asarray(mask)
+        inside.append((change[alpha > 250] > 5).mean() > 0.8)
+        outside.append(change[alpha == 0].mean())
+    return {
+        "ripened_share": float(np.mean(inside)),
+        "mean_change_outside_of_255": round(float(np.mean(outside)), 3),
+        "false_alarm_share": round(float(np.mean(alarms)), 3),
+    }
+
+
+def _change(scene: Image.Image, crop: str | Path) -> np.ndarray:
+    try:
+        return np.abs(np.asarray(ripen(scene, crop, LAST_DAY), np.float32) - np.asarray(scene)).mean(2)
+    except NoFruitError:
+        return np.zeros(scene.size[::-1])

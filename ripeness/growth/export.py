@@ -1,0 +1,42 @@
+"""Ripened photos as files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ripeness.growth.days import LAST_DAY, day_label
+from ripeness.growth.ripener import Ripening
+
+TIMELAPSE_SIDE = 640
+PNG_EFFORT = 1  # several times faster than Pillow's default, for a slightly larger file
+
+
+def frame_path(folder: Path, stem: str, day: float) -> Path:
+    return folder / f"{stem}_day{day_label(day)}.png"
+
+
+def save_frames(ripening: Ripening, days: Sequence[float], folder: Path, stem: str) -> Iterator[Path]:
+    """Write a full-size PNG for each day, yielding each path as it is done."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for day, frame in zip(days, ripening.frames(days), strict=True):
+        frame.save(path := frame_path(folder, stem, day), compress_level=PNG_EFFORT)
+        yield path
+
+
+def save_timelapse(ripening: Ripening, path: Path, max_side: int = TIMELAPSE_SIDE) -> Path:
+    """Write days 0 to 56 as a looping GIF."""
+    frames = list(ripening.arrays(range(LAST_DAY + 1), max_side))
+    # One palette and one fixed grain for all days: no banding, and a background that holds still.
+    palette = Image.fromarray(np.vstack([frame[::3, ::3] for frame in frames[::4]])).quantize(255)
+    grain = np.random.default_rng(0).integers(-3, 4, (*frames[0].shape[:2], 1), np.int16)
+    first, *rest = (
+        Image.fromarray((frame + grain).clip(0, 255).astype(np.uint8)).quantize(
+            palette=palette, dither=Image.Dither.NONE
+        )
+        for frame in frames
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    first.save(path, save_all=True, append_images=rest, duration=[600, *[70] * (LAST_DAY - 1), 1200], loop=0)
+    return path

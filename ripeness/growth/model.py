@@ -1,0 +1,35 @@
+"""What a ripenessgan checkpoint holds."""
+
+from pathlib import Path
+
+from torch import nn
+
+from ripeness import checkpoints
+from ripeness.growth.estimator import DayEstimator
+from ripeness.growth.generator import FieldGenerator, PaperGenerator
+from ripeness.growth.matte.network import Matte
+from ripeness.growth.options import Shape
+
+
+class CropConfig(Shape):
+    crop: str
+    stages: list[str]
+    own_matte: bool  # otherwise the shipped matte finds the fruit
+    real_range: list[list[list[float]]]  # by day: the real fruits' 10th, 50th and 90th percentile of L*a*b*
+
+
+class CropModel(nn.Module):
+    def __init__(self, config: CropConfig) -> None:
+        super().__init__()
+        self.config = config
+        form = FieldGenerator if config.form == "field" else PaperGenerator
+        self.generator = form(len(config.stages), config.widths)
+        self.estimator = DayEstimator()
+        self.matte = Matte([config.crop]) if config.own_matte else None
+
+
+def load_crop(name: str | Path) -> CropModel:
+    config, weights = checkpoints.load(name, "ripenessgan")
+    model = CropModel(CropConfig.model_validate(config.model))
+    model.load_state_dict(weights)
+    return model

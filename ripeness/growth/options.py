@@ -1,0 +1,68 @@
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from ripeness.training.options import Options
+
+
+class Shape(BaseModel):
+    """The options that a checkpoint needs to build its networks again."""
+
+    form: Literal["field", "paper"] = Field(
+        default="field", description="field: predict a change to the photo. paper: redraw the photo"
+    )
+    size: int = Field(
+        default=96, ge=32, le=512, multiple_of=32, description="Side of a fruit's crop, in pixels"
+    )
+    widths: list[int] = Field(
+        default=[16, 32, 48, 64], min_length=3, max_length=5, description="U-Net channels"
+    )
+
+
+class GrowthOptions(Shape, Options):
+    batch_size: int = Field(default=8, ge=1, description="Fruits a step, in each process")
+    critic_widths: list[int] = Field(default=[24, 48, 96], min_length=2, description="Discriminator channels")
+    adversarial: float = Field(default=0.1, ge=0, description="Weight of the hinge loss")
+    temporal: float = Field(default=0.2, ge=0, description="Weight of the Gaussian temporal loss")
+    colour: float = Field(default=1.0, ge=0, description="Weight of the colour that the day should have")
+    palette: float = Field(default=1.0, ge=0, description="Weight of using only colours that real fruit has")
+    pace: float = Field(default=1.0, ge=0, description="Weight of the limit on one day's change")
+    structure: float = Field(default=1.0, ge=0, description="Weight of keeping the fruit's shading and marks")
+    perceptual: float = Field(
+        default=0, ge=0, description="Weight of LPIPS to the same fruit; downloads VGG-16"
+    )
+    texture: float = Field(
+        default=0, ge=0, description="Weight of the same fruit's VGG-16 feature statistics"
+    )
+    casts: float = Field(default=0.25, ge=0, le=1, description="Share of fruits shown in another light")
+    estimator_batch: int = Field(
+        default=16, ge=0, description="Fruits a step for the day estimator; 0 freezes it"
+    )
+    matte_share: float = Field(
+        default=0.1,
+        ge=0,
+        lt=1,
+        description="Share of the steps for the crop's own matte; 0 uses the shipped one",
+    )
+    max_photos: int = Field(
+        default=6000, ge=8, description="Training photos used, drawn evenly from the stages"
+    )
+
+
+PRESETS = {
+    "default": GrowthOptions(),
+    "paper": GrowthOptions(
+        form="paper",
+        size=192,
+        widths=[64, 128, 256, 512, 512],
+        critic_widths=[64, 128, 256, 512, 512],
+        learning_rate=2e-4,
+        adversarial=1,
+        temporal=1,
+        colour=0,
+        palette=0,
+        pace=0,
+        structure=0,
+        casts=0,
+    ),
+}

@@ -1,0 +1,57 @@
+"""All that a browser needs to show any day by itself."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from ripeness.growth.colour import lab
+from ripeness.growth.days import FILMSTRIP, LAST_DAY
+from ripeness.growth.ripener import WORKING_SIDE, Ripening
+from ripeness.photos import Photo, open_photo
+
+# The generator is smooth, so a blend of two frames this close stands in for the days between.
+KEY_DAYS = range(0, LAST_DAY + 1, 4)
+
+
+def preview(ripening: Ripening) -> dict[str, Any]:
+    """The photo, the part with fruit on each key day, and the fruit's mean colour on those days."""
+    canvas = ripening.canvas
+    rows, columns = zip(*canvas.regions, strict=True)
+    # On JPEG's grid of 16 pixels, so that the part's background is the photo's to the bit.
+    left, top = (min(side.start for side in sides) // 16 * 16 for sides in (columns, rows))
+    right, bottom = (-(-max(side.stop for side in sides) // 16) * 16 for sides in (columns, rows))
+    skin = np.zeros(canvas.photo.shape[:2], bool)
+    for region, (_, alpha) in zip(canvas.regions, canvas.cuts, strict=True):
+        skin[region] |= alpha >= 0.9 * alpha.max()
+    ys, xs = (axis[:: len(axis) // 5000 + 1] for axis in skin.nonzero())
+    frames, colours = [], []
+    for frame in ripening.arrays(KEY_DAYS, WORKING_SIDE):
+        frames.append(_data_url(frame[top:bottom, left:right]))
+        colours.append(frame[ys, xs].mean(0))
+    return {
+        "photo": _data_url(canvas.photo),
+        "corner": [left, top],
+        "keyDays": list(KEY_DAYS),
+        "frames": frames,
+        "colours": np.round(colours).tolist(),
+        "lab": lab(torch.tensor(np.array(colours)) / 255).tolist(),
+        "filmstrip": FILMSTRIP,
+        "stages": ripening.config.stages,
+        "ownDay": ripening.age.growth_day,
+        "fruits": len(ripening.fruits),
+    }
+
+
+def plain_preview(photo: Photo) -> dict[str, Any]:
+    """The photo alone, for when it has no fruit."""
+    return {"photo": _data_url(np.asarray(open_photo(photo, WORKING_SIDE)))}
+
+
+def _data_url(pixels: np.ndarray) -> str:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=88 if pixels.size > 500_000 else 96)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,120 @@
+"""Ripen photos: what the page, the command and the Python API all call."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ripeness import checkpoints
+from ripeness.errors import InputError
+from ripeness.growth.canvas import Canvas, changes_between
+from ripeness.growth.days import LAST_DAY, check_day, stage_of
+from ripeness.growth.finder import find_fruit
+from ripeness.growth.fruit import Fruit, to_square
+from ripeness.growth.matte.network import Matte, load_matte
+from ripeness.growth.model import CropModel, load_crop
+from ripeness.photos import Photo, open_photo
+
+WORKING_SIDE = 1000  # fruit is found and read at this size, and painted at any
+FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
+
+
+class NoFruitError(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Age:
+    growth_day: float
+    stage: str
+
+
+def ripen(photo: Photo, crop: str | Path = "avocado", day: float = 42) -> Image.Image:
+    """The upright photo at its full size, with every fruit at that growth day."""
+    return next(Ripening(photo, crop).frames([day]))
+
+
+def age(photo: Photo, crop: str | Path = "avocado") -> Age:
+    """The growth day and stage of the photo's fruit; of several, their median by area."""
+    return Ripening(photo, crop).age
+
+
+class Ripening:
+    """One photo's fruit, found once and ready to be shown on any day."""
+
+    def __init__(self, photo: Photo, crop: str | Path = "avocado") -> None:
+        self.model, matte = load_networks(crop)
+        self.config, self.source = self.model.config, photo
+        self.working = np.asarray(open_photo(photo, WORKING_SIDE))
+        self.fruits: list[Fruit] = find_fruit(matte, self.working, self.config.crop)
+        if not self.fruits:
+            name = "the photo" if isinstance(photo, Image.Image) else Path(photo).name
+            raise NoFruitError(f"No {self.config.crop} was found in {name}.")
+        self.canvas = Canvas(self.working, self.fruits)
+        squares, self.places = zip(
+            *(to_square(*cut, self.config.size) for cut in self.canvas.cuts), strict=True
+        )
+        self.squares = np.stack(squares)
+        self.inputs = torch.from_numpy(self.squares).permute(0, 3, 1, 2)
+
+    @cached_property
+    @torch.inference_mode()
+    def own_days(self) -> Tensor:
+        """Each fruit's estimated growth day, largest fruit first."""
+        return torch.cat([self.model.estimator(batch) for batch in self.inputs.split(8)]).clamp(0, LAST_DAY)
+
+    @property
+    def age(self) -> Age:
+        areas = [fruit.area for fruit in self.fruits]
+        day = round(float(np.percentile(self.own_days.numpy(), 50, weights=areas, method="inverted_cdf")), 1)
+        return Age(day, self.config.stages[stage_of(day, len(self.config.stages))])
+
+    def frames(self, days: Sequence[float], max_side: int | None = None) -> Iterator[Image.Image]:
+        """The photo on each day, at its full size or within `max_side`."""
+        return map(Image.fromarray, self.arrays(days, max_side))
+
+    def arrays(self, days: Sequence[float], max_side: int | None = None) -> Iterator[np.ndarray]:
+        days = [check_day(day) for day in days]
+        is_whole = max(self.working.shape) < WORKING_SIDE and (max_side or WORKING_SIDE) >= max(
+            self.working.shape
+        )
+        if is_whole or max_side == WORKING_SIDE:
+            canvas = self.canvas
+        else:
+            canvas = Canvas(np.asarray(open_photo(self.source, max_side)), self.fruits)
+        group = int(np.clip(3 * FRAME_PIXELS // canvas.photo.size, 1, 16))
+        for first in range(0, len(days), group):
+            yield from self._paint(canvas, days[first : first + group])
+
+    @torch.inference_mode()
+    def _paint(self, canvas: Canvas, days: Sequence[float]) -> list[np.ndarray]:
+        frames = [canvas.photo.copy() for _ in days]
+        for index, (square, place) in enumerate(zip(self.squares, self.places, strict=True)):
+            made = self.model.generator(
+                self.inputs[index, None], self.own_days[index, None], torch.tensor([days])
+            )
+            for frame, change in zip(frames, changes_between(square, made[0].numpy(), place), strict=True):
+                canvas.paint(frame, index, change)
+        return frames
+
+
+def load_networks(crop: str | Path) -> tuple[CropModel, Matte]:
+    folder = checkpoints.find(crop)
+    return _load(folder.resolve(), (folder / "config.json").stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _load(folder: Path, _saved_at: int) -> tuple[CropModel, Matte]:
+    """Cached by save time too: a run's checkpoint changes while it trains."""
+    model = load_crop(folder).eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return model, model.matte or _shipped_matte()
+
+
+@lru_cache(maxsize=1)
+def _shipped_matte() -> Matte:
+    return load_matte().eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]

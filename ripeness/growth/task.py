@@ -1,0 +1,220 @@
+"""Train RipenessGAN, the day estimator and the crop's matte."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ripeness.data.staged import read_staged
+from ripeness.errors import InputError
+from ripeness.growth import losses
+from ripeness.growth.bank import Bank, limited
+from ripeness.growth.colour import colour_distance, lab, mean_colour, percentiles_by_day
+from ripeness.growth.days import FILMSTRIP, LAST_DAY
+from ripeness.growth.discriminator import Discriminator
+from ripeness.growth.generator import FieldGenerator
+from ripeness.growth.grids import grid
+from ripeness.growth.layers import on_backdrop
+from ripeness.growth.matte.cutouts import make_cutouts
+from ripeness.growth.matte.network import load_matte
+from ripeness.growth.matte.scenes import Scenes
+from ripeness.growth.matte.task import draw_batch, matte_loss
+from ripeness.growth.model import CropConfig, CropModel, load_crop
+from ripeness.growth.options import GrowthOptions, Shape
+from ripeness.growth.perceptual import Perceptual
+from ripeness.training.task import Setup, Step, Task
+
+PATCH = 96  # our discriminator and VGG see a random part of a larger fruit
+
+
+class GrowthTask(Task[GrowthOptions]):
+    model: CropModel
+
+    def __init__(self, options: GrowthOptions, setup: Setup) -> None:
+        super().__init__(options, setup)
+        staged = read_staged(setup.data, setup.stages)
+        stages, teacher = len(staged.stages), load_matte().eval()
+        self.train, self.val = (
+            Bank(limited(items, most), stages, options.size, teacher, setup.cache / name)
+            for name, items, most in [("train", staged.train, options.max_photos), ("val", staged.val, 700)]
+        )
+        colours = torch.from_numpy(self.train.colours)
+        self.typical = torch.tensor(percentiles_by_day(colours.numpy(), self.train.days)[:, 1]).to(
+            setup.device
+        )
+        self.palettes = lab(torch.from_numpy(self.train.palettes())).to(setup.device)
+        self.model = CropModel(
+            CropConfig(
+                **options.model_dump(include=set(Shape.model_fields)),
+                crop=staged.name,
+                stages=staged.stages,
+                own_matte=options.matte_share > 0,
+                real_range=percentiles_by_day(lab(colours).double().numpy(), self.train.days)
+                .round(1)
+                .tolist(),
+            )
+        )
+        if setup.start:
+            self._continue(load_crop(setup.start))
+        else:
+            self.model.estimator.backbone.load_state_dict(teacher.down[:4].state_dict())
+        self.critic = self.aides["critic"] = Discriminator(
+            stages, options.critic_widths, options.form == "paper"
+        )
+        self.perceptual = Perceptual(setup.device) if options.perceptual or options.texture else None
+        rate = options.learning_rate
+        self.optimizers = [
+            torch.optim.Adam(self.model.generator.parameters(), rate, (0.5, 0.99)),
+            torch.optim.Adam(self.critic.parameters(), rate, (0.0, 0.99)),
+            torch.optim.AdamW(self.model.estimator.parameters(), 2e-3, weight_decay=0.1),
+        ]
+        if self.model.matte is not None:
+            self.model.matte.load_state_dict(load_matte(crops=[staged.name]).state_dict())
+            # The backbone has seen real hands and tables, which these scenes lack, so it stays as it is.
+            self.model.matte.eval().down.requires_grad_(False)
+            self.scenes = Scenes([make_cutouts(staged.train, 200, teacher)], [])
+            self.optimizers.append(
+                torch.optim.Adam([p for p in self.model.matte.parameters() if p.requires_grad], 2e-4)
+            )
+
+    def _continue(self, earlier: CropModel) -> None:
+        if (earlier.config.form, earlier.config.widths) != (self.options.form, self.options.widths):
+            raise InputError(
+                f"The start checkpoint has form {earlier.config.form} and widths {earlier.config.widths}."
+            )
+        weights = earlier.generator.state_dict()
+        if len(earlier.config.stages) != len(self.model.config.stages):
+            weights["code.classes"] = self.model.generator.code.classes.data
+        self.model.generator.load_state_dict(weights)
+        self.model.estimator.load_state_dict(earlier.estimator.state_dict())
+
+    def step(self, step: Step) -> dict[str, Tensor | float]:
+        # Steps and not the clock pick the matte's turn, so that all processes agree on it.
+        if (
+            self.model.matte is not None
+            and step.number * self.options.matte_share % 1 < self.options.matte_share - 1e-9
+        ):
+            loss = matte_loss(self.model.matte, *draw_batch(self.scenes, step.rng, 8, self.setup.device))
+            step.update(self.optimizers[3], loss)
+            return {"matte": loss}
+        return self._estimator_step(step) | self._gan_step(step)
+
+    def _estimator_step(self, step: Step) -> dict[str, Tensor | float]:
+        if not self.options.estimator_batch:
+            return {}
+        fruits, days = self.train.batch(
+            self.train.draw(step.rng, self.options.estimator_batch), self.setup.device
+        )
+        fruits = _turn(fruits, step.rng) * self._casts(len(fruits), self.options.casts / 2)
+        with torch.autocast(self.setup.device.type, enabled=False):  # depthwise layers gain nothing from bf16
+            loss = F.smooth_l1_loss(self.model.estimator(fruits.clamp(max=1)), days)
+        step.update(self.optimizers[2], loss / 4)
+        return {"day": loss}
+
+    def _gan_step(self, step: Step) -> dict[str, Tensor | float]:
+        options, device = self.options, self.setup.device
+        sources = self.train.draw(step.rng, options.batch_size)
+        targets, paired = self.train.partners(step.rng, sources)
+        both, days = self.train.batch(np.concatenate([sources, targets]), device)
+        (source, real), day = _turn(both, step.rng).chunk(2), days[len(sources) :]
+        alpha = source[:, 3:]
+        # Colours need more than bf16's eight bits.
+        with torch.autocast(device.type, enabled=False):
+            made, terms = self._ripen(step, source, real, day, torch.from_numpy(paired).to(device))
+        # Both get the same outline, so that only the skin can give a made fruit away.
+        outline = alpha * real[:, 3:]
+        fake, true = on_backdrop(made, outline), on_backdrop(real[:, :3], outline)
+        if options.form == "field" and options.size > PATCH:
+            y, x = step.rng.triangular(0, 0.5, 1, 2) * (options.size - PATCH)
+            fake, true = (
+                image[..., int(y) : int(y) + PATCH, int(x) : int(x) + PATCH] for image in (fake, true)
+            )
+        logged: dict[str, Tensor | float] = {}
+        if options.adversarial:
+            scores = self.critic(torch.cat([true, fake.detach()]), day.repeat(2))
+            step.update(self.optimizers[1], critic_loss := losses.hinge(*scores.chunk(2)))
+            logged["critic"] = critic_loss
+            terms["adversarial"] = -self.critic(fake, day).mean()
+        if self.perceptual and paired.any():
+            some = np.flatnonzero(paired)[: max(1, len(paired) // 2)]
+            terms["perceptual"], terms["texture"] = self.perceptual(fake[some], true[some])
+        step.update(
+            self.optimizers[0], torch.stack([getattr(options, k) * v for k, v in terms.items()]).sum()
+        )
+        return logged | terms
+
+    def _ripen(
+        self, step: Step, source: Tensor, real: Tensor, day: Tensor, paired: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """The source fruits on the wanted days, and the losses that need no other network."""
+        generator, cast = self.model.generator, self._casts(len(source), self.options.casts)
+        shown = (source * cast).clamp(max=1)
+        own = step.ema.estimator(shown).clamp(0, LAST_DAY)  # type: ignore[operator]
+        nearby = (day + losses.SIGMA * torch.randn_like(day)).clamp(0, LAST_DAY)
+        if not isinstance(generator, FieldGenerator):
+            made, other = generator(shown, own, torch.stack([day, nearby], 1)).unbind(1)
+            return made, {"temporal": 2 * losses.temporal(made, other, day - nearby)}
+        cells, light = generator.read(shown, own), cast[:, :3]
+        made = generator.paint(shown, cells, own, day[:, None])[:, 0] / light
+        # The whole course of ripening is cheap to follow on a thumbnail.
+        thumbnail = F.adaptive_avg_pool2d(shown, 12)
+        course = torch.arange(0.0, LAST_DAY + 1, losses.PACE_DAYS, device=day.device).expand(len(day), -1)
+        wanted = torch.cat([day[:, None], nearby[:, None], course], 1)
+        frames = generator.paint(thumbnail, F.adaptive_avg_pool2d(cells, 12), own, wanted)
+        small, small_source, small_real = (F.avg_pool2d(image, 4) for image in (made, source, real))
+        inner = small_source[:, 3:] ** 2
+        expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
+        unpaired = colour_distance(mean_colour(small, inner), expected)
+        return made, {
+            "temporal": 2 * losses.temporal(frames[:, 0], frames[:, 1], day - nearby),
+            "pace": losses.pace(mean_colour(frames[:, 2:], thumbnail[:, None, 3:] ** 2)),
+            "colour": torch.where(paired, losses.same_fruit(small, small_real, inner), unpaired).mean() / 10,
+            "palette": losses.palette(made, real, source[:, 3:], paired, self.palettes[day.round().long()])
+            / 10,
+            "structure": losses.structure(small, small_source[:, :3], inner),
+        }
+
+    def _casts(self, count: int, share: float) -> Tensor:
+        """Gains for RGB and opacity: for a share of the fruits, a warmer or cooler and dimmer or brighter lamp."""
+        warmth, light, chance = torch.randn(count, 1), torch.randn(count, 1), torch.rand(count, 1)
+        gains = (0.04 + 0.1 * warmth) * torch.tensor([1, 0, -1.4, 0]) + 0.22 * light * torch.tensor(
+            [1, 1, 1, 0]
+        )
+        return (gains * (chance < share)).exp()[..., None, None].to(self.setup.device)
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        assert isinstance(model, CropModel)
+        device, errors, misses = self.setup.device, [], []
+        rng = np.random.default_rng(0)
+        for sources in np.array_split(rng.permutation(len(self.val)), len(self.val) // 16 + 1):
+            fruits, days = self.val.batch(sources, device)
+            own = model.estimator(fruits).clamp(0, LAST_DAY)
+            misses.append((own - days).abs())
+            if self.options.form == "field" or not errors:  # the paper's form is too slow for more
+                real, day = self.val.batch(self.val.partners(rng, sources)[0], device)
+                made = mean_colour(model.generator(fruits, own, day[:, None])[:, 0], fruits[:, 3:])
+                errors.append(colour_distance(made, mean_colour(real[:, :3], real[:, 3:])))
+        return {"colour_error": float(torch.cat(errors).mean()), "day_error": float(torch.cat(misses).mean())}
+
+    def samples(self, model: nn.Module) -> Image.Image:
+        """Rows of validation fruit: the photo, then the filmstrip's days."""
+        assert isinstance(model, CropModel)
+        picks = np.argsort(self.val.days)[(np.array([0.03, 0.15, 0.5, 0.9]) * len(self.val)).astype(int)]
+        fruits, _ = self.val.batch(picks, self.setup.device)
+        days = fruits.new_tensor(FILMSTRIP).expand(len(fruits), -1)
+        made = model.generator(fruits, model.estimator(fruits).clamp(0, LAST_DAY), days)
+        return grid(
+            list((on_backdrop(torch.cat([fruits[:, None, :3], made], 1), fruits[:, None, 3:]) + 1) / 2)
+        )
+
+    def describe(self, model: nn.Module) -> dict[str, Any]:
+        return self.model.config.model_dump()
+
+
+def _turn(fruits: Tensor, rng: np.random.Generator) -> Tensor:
+    """Mirror a batch, and sometimes turn it."""
+    fruits = fruits.flip(3) if rng.random() < 0.5 else fruits
+    return fruits.rot90(int(rng.integers(1, 4)), (2, 3)) if rng.random() < 0.35 else fruits

@@ -1,0 +1,117 @@
+"""The Ripen tab in real Chromium."""
+
+import base64
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import ripeness
+from benchmarks.browser import CHROMIUM, chromium, running_app
+from ripeness.data.examples import examples
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+AVOCADO = examples("avocado")[0].path
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with running_app(RIPENESS_HOME=str(tmp_path_factory.mktemp("home"))) as address, chromium() as browser:
+        yield address, browser
+
+
+@pytest.fixture
+def page(site):
+    address, browser = site
+    page = browser.new_page(viewport={"width": 1280, "height": 1000})
+    page.set_default_timeout(90_000)
+    page.requests = []
+    page.on("request", lambda request: page.requests.append(request.url))
+    page.goto(address)
+    page.wait_for_selector(".viewer[data-state=ready]")
+    yield page
+    assert all(url.startswith((address, "data:", "blob:")) for url in page.requests)
+    page.close()
+
+
+def picture(page):
+    url = page.evaluate("document.querySelector('.viewer .picture').toDataURL()")
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))).convert("RGB"), float)
+
+
+def after(page, action):
+    before = page.get_attribute(".viewer", "data-shown")
+    action()
+    page.wait_for_selector(f".viewer:not([data-shown='{before}'])")
+
+
+def upload(page, path):
+    after(page, lambda: page.locator(".photo-input input[type=file]").first.set_input_files(path))
+
+
+def test_dragging_shows_the_models_frames_without_the_server(page):
+    page.wait_for_selector(".js-plotly-plot")
+    page.wait_for_timeout(1000)
+    box, asked = page.locator("input.day").bounding_box(), len(page.requests)
+    y = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + 5, y)
+    page.mouse.down()
+    green = picture(page)
+    page.mouse.move(box["x"] + box["width"] + 30, y, steps=40)
+    page.mouse.up()
+    for _ in range(2):
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator(".readout b")).to_have_text("Day 54")
+    expected = np.asarray(next(ripeness.Ripening(AVOCADO).frames([54], max_side=1000)))
+    assert np.abs(picture(page) - expected).mean() < 2
+    moved = np.abs(picture(page) - green).max(2)
+    assert moved[380, 300] > 20 and moved[:60].max() == 0
+    assert not [url for url in page.requests[asked:] if "gradio_api" in url]
+
+
+def test_play_and_before_after(page):
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".readout b")).to_have_text("Day 56", timeout=20_000)
+    ripe = picture(page)
+    page.get_by_role("button", name="Before / after").click()
+    moved = np.abs(picture(page) - ripe).max(2)
+    assert moved[380, 300] > 20 and moved[:, 500:].max() == 0
+
+
+def test_a_rotated_heic_downloads_upright_at_full_size(page, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.open(AVOCADO).transpose(Image.Transpose.ROTATE_90).save(tmp_path / "mine.HEIC", exif=exif.tobytes())
+    upload(page, tmp_path / "mine.HEIC")
+    page.get_by_role("button", name="Day 20").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download this day").click()
+    assert download.value.suggested_filename == "mine_day20.png"
+    expected = np.asarray(ripeness.ripen(tmp_path / "mine.HEIC", day=20), float)
+    assert expected.shape == (900, 1200, 3)
+    assert np.abs(np.asarray(Image.open(download.value.path())) - expected).max() <= 1
+
+
+def test_bad_files_and_empty_tables_get_a_message(page, tmp_path):
+    (tmp_path / "notes.jpg").write_text("hello")
+    upload(page, tmp_path / "notes.jpg")
+    expect(page.locator(".viewer .message")).to_contain_text("notes.jpg is not a photo")
+    Image.new("RGB", (640, 480), "tan").save(tmp_path / "table.png")
+    upload(page, tmp_path / "table.png")
+    expect(page.locator(".viewer .message")).to_contain_text("No avocado was found in table.png")
+    expect(page.locator("input.day")).to_be_disabled()
+
+
+def test_a_pasted_photo_stays_when_the_crop_changes(page):
+    paste = """bytes => {
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([new Uint8Array(bytes)], "image.jpg"));
+        document.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    }"""
+    after(page, lambda: page.evaluate(paste, list(examples("tomato")[0].path.read_bytes())))
+    page.get_by_label("Crop", exact=True).click()
+    after(page, page.get_by_role("option", name="tomato").click)
+    expect(page.locator(".viewer .own")).to_contain_text("3 fruits")
+    expect(page.locator(".viewer .bands span")).to_have_text(["green", "half ripe", "ripe"])
