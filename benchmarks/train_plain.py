@@ -20,9 +20,9 @@ from torch.optim import Optimizer
 from torch.utils.data import DataLoader, Dataset, RandomSampler
 from torchvision.transforms.functional import to_tensor
 
+from ripeness.growth.options import GrowthOptions
 from ripeness.growth.task import GrowthTask
 from ripeness.training import catalog, devices
-from ripeness.training.registry import options_for
 from ripeness.training.run import Run
 from ripeness.training.session import Session
 from ripeness.training.task import Setup, Step
@@ -51,9 +51,7 @@ def ours(run: Run, device: torch.device) -> Callable[[], object]:
 def plain(run: Run, device: torch.device, workers: int) -> Callable[[], object]:
     spec = run.spec
     run.cache.mkdir(exist_ok=True)
-    task = GrowthTask(
-        options_for(spec.task, spec.preset, spec.options), Setup(spec.data, run.cache, device, None)
-    )  # type: ignore[arg-type]
+    task = GrowthTask(GrowthOptions(**spec.options), Setup(spec.data, run.cache, device, None))
     for networks in (task.model, task.aides):
         networks.to(device, memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     frozen = copy.deepcopy(task.model).requires_grad_(False).eval()

@@ -117,7 +117,7 @@ def inspect(
         return None, gr.update(value="", visible=False), views.LAYOUT_HINT
     try:
         folder = folder_of(choice)
-        if earlier and (earlier.folder, earlier.kind) == (folder, kind):
+        if earlier and earlier.folder == folder and earlier.kind == kind == "stages":
             return gr.skip(), gr.skip(), gr.skip()  # and keep the order that the user typed
         report = describe(folder, kind, lambda *counts: progress(counts, "Reading", unit="photos"))
     except InputError as error:

@@ -22,7 +22,7 @@ def list_runs(
         return print(json.dumps(rows, indent=1))
     if not rows:
         return print("No runs yet. `ripeness train --help` shows how to start one.")
-    width = max(len(row["name"]) for row in rows) + 2
+    width = max(3, *(len(row["name"]) for row in rows)) + 2
     print(f"{'RUN':<{width}}{'TASK':<13}{'STATE':<11}{'DONE':>4}{'STEP':>9}")
     for row in rows:
         start = f"{row['name']:<{width}}{row['task']:<13}{row['state']:<11}"

@@ -9,7 +9,7 @@ from typing import TypeVar
 from PIL import Image, ImageDraw, ImageOps
 
 from ripeness.data import order
-from ripeness.data.boxes import Boxed, read_boxes
+from ripeness.data.boxes import Boxed, NoLabels, read_boxes
 from ripeness.data.download import Progress
 from ripeness.data.screening import screen
 from ripeness.data.survey import survey_folders
@@ -43,7 +43,12 @@ class Report:
 
 def describe(folder: Path, kind: str, progress: Progress | None = None) -> Report:
     """`kind` is the registry's: stages, classes or boxes."""
-    report = _boxes(folder, progress) if kind == "boxes" else _folders(folder, kind, progress)
+    try:
+        report = _folders(folder, kind, progress) if kind == "stages" else _boxes(folder, progress)
+    except NoLabels:  # classes come as boxes named by class, or as folders
+        if kind == "boxes":
+            raise
+        report = _folders(folder, kind, progress)
     sizes = sorted((row.counts["train"], row.name) for row in report.rows)
     if len(sizes) > 1 and sizes[-1][0] >= IMBALANCE * sizes[0][0]:
         (fewest, rare), (most, common) = sizes[0], sizes[-1]
@@ -61,7 +66,7 @@ def _folders(folder: Path, kind: str, progress: Progress | None) -> Report:
             warnings.append(
                 "The stages' names do not give their order. This one is guessed from colour: check it."
             )
-    rows = []
+    rows: list[Row] = []
     for label, name in zip(labels, order.names_of(labels), strict=True):
         own = [entry for entry in survey.entries if entry.label == label]
         counts = Counter(entry.split for entry in own)

@@ -1,5 +1,6 @@
 """Staged data sets: photos of one crop, labelled with ripeness stages that have an order."""
 
+import logging
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -10,6 +11,8 @@ from ripeness.data import order
 from ripeness.data.layouts import Entry
 from ripeness.data.survey import Survey, survey_folders
 from ripeness.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,11 @@ def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
             )
         )
     train, val, test = splits.values()
-    return StagedSet(folder.name, order.names_of(labels), train, val or train, test)
+    names = order.names_of(labels)
+    log.info(f"{folder.name}: {len(train)} training photos. Stages, least ripe first: {', '.join(names)}.")
+    if not dated and any(entry.growth_day is not None for entry in entries):
+        log.info("The stated growth days do not fit these stages, so days are inferred from the photos.")
+    return StagedSet(folder.name, names, train, val or train, test)
 
 
 def stage_labels(survey: Survey, stages: list[str] | None) -> list[str]:

@@ -1,5 +1,6 @@
 """A folder of labelled photos made ready to train on, with an account of what was found in it."""
 
+import logging
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,8 @@ from ripeness.data.metadata import add_metadata
 from ripeness.data.published import read_published
 from ripeness.data.screening import Screening, screen
 from ripeness.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,13 @@ def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
         entries = _with_validation(entries, screening, notes)
     if shared := _shared_fruits(entries):
         notes.append(f"Fruits with photos in more than one split, which flatters scores: {shared}.")
+    for note in notes:
+        log.info(note)
+    if screening.errors or duplicates:
+        log.info(
+            f"Left out: {len(screening.errors)} unreadable, {len(duplicates)} copied across splits. "
+            "`ripeness data check` lists them."
+        )
     return Survey(sorted({str(entry.label) for entry in entries}), entries, duplicates, notes, screening)
 
 

@@ -32,7 +32,8 @@ class StageClassifier:
     """Logistic regression on a frozen ImageNet network. It shares nothing with the models that it judges."""
 
     def __init__(self, staged: StagedSet, backbone: Any = None) -> None:
-        self.backbone = backbone or pretrained(BACKBONE).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.backbone: Any = backbone or pretrained(BACKBONE)
+        self.backbone.to(memory_format=torch.channels_last)
         self.stages = staged.stages
         train, val = (self._features(_photos(items)) for items in (staged.train, staged.val))
         self.mean, self.spread = train.mean(0), train.std(0) + 1e-3

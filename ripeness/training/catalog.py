@@ -63,6 +63,8 @@ def create(folder: Path, spec: Spec) -> Run:
     folder = folder.expanduser().resolve()
     if folder.is_relative_to(paths.SHIPPED):
         raise InputError(f"{paths.SHIPPED} is for the shipped weights. Put the run somewhere else.")
+    if folder.is_relative_to(spec.data):
+        raise InputError("A run cannot go inside its data folder: its samples would be read as photos.")
     run = Run.create(folder, spec)
     if folder.parent != paths.runs_folder().resolve() and not _links_to(folder):
         # A link lists a run that lives elsewhere. Windows may refuse one; the run works without it.

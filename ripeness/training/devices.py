@@ -52,6 +52,13 @@ def activate(device: torch.device) -> None:
         torch.set_float32_matmul_precision("high")
 
 
+def seed(value: int, device: torch.device) -> None:
+    """Seed the generators in use. torch.manual_seed visits every backend, too slowly for each step."""
+    torch.default_generator.manual_seed(value)
+    if device.type != "cpu":
+        torch.get_device_module(device).manual_seed(value)
+
+
 def keep_freed_memory() -> None:
     """glibc hands each large tensor's pages back to the system, and the next step faults them in again."""
     if platform.libc_ver()[0] == "glibc":

@@ -1,6 +1,5 @@
 """Several processes on one run, as torchrun or `accelerate launch` starts them."""
 
-from collections.abc import Iterable
 from datetime import timedelta
 
 import torch
@@ -29,9 +28,9 @@ class Processes:
         _unflatten(reduce(_flatten(gradients), "mean"), gradients)
 
     @torch.no_grad()
-    def copy_from_main(self, tensors: Iterable[Tensor]) -> None:
-        if self.count > 1 and (floats := [tensor for tensor in tensors if tensor.is_floating_point()]):
-            _unflatten(broadcast(_flatten(floats)), floats)
+    def copy_from_main(self, tensors: list[Tensor]) -> None:
+        if self.count > 1 and tensors:
+            _unflatten(broadcast(_flatten(tensors)), tensors)
 
     def agree(self, seconds: float, stopping: bool) -> tuple[float, bool]:
         """The main process's clock, and whether any was told to stop: all must end on the same step."""

@@ -1,6 +1,7 @@
 """One process's hold on a run: its lock, status, log, and the ways to stop it."""
 
 import _thread
+import logging
 import os
 import signal
 import sys
@@ -43,7 +44,7 @@ class Session:
                     raise InputError(f"{self.run.name} is already running.") from None
                 self.run.stop_file.unlink(missing_ok=True)
             try:
-                with self._listening():
+                with self._listening(), self._logging():
                     self.report(state="queued", message="", seconds_left=None)
                     if self.main:
                         self._reserve.write_bytes(bytes(64_000))  # room to say that the disk is full
@@ -63,13 +64,14 @@ class Session:
             self.status.memory_mb = psutil.Process().memory_info().rss >> 20
             self.status.memory_free = round(memory.available / memory.total, 3)
             if self.main:
-                self.run.write_status(self.status)
+                with suppress(PermissionError):  # Windows refuses while the page is reading the file
+                    self.run.write_status(self.status)
 
     def say(self, line: str, echo: bool = True) -> None:
         """Add a line to the log, and show it too unless the log is where standard error goes."""
         if not self.main:
             return
-        with self.run.log_file.open("a", encoding="utf-8") as log:
+        with self.run.log_file.open("a", encoding="utf-8", errors="replace") as log:
             log.write(f"{time.strftime('%H:%M:%S')} {line}\n")
             with suppress(OSError, ValueError):  # standard error need not be a file
                 echo = echo and not os.path.sameopenfile(log.fileno(), sys.stderr.fileno())
@@ -95,6 +97,20 @@ class Session:
         with suppress(OSError):
             self.report(state=state, message=message)
             self.say(f"{state.capitalize()} at step {self.status.step}.", echo=False)
+
+    @contextmanager
+    def _logging(self) -> Iterator[None]:
+        """Put in the run's log what the package's other modules log, such as the photos that they left out."""
+        logger, handler = logging.getLogger("ripeness"), logging.Handler()
+        handler.emit = lambda record: self.say(record.getMessage())  # type: ignore[method-assign]
+        level = logger.level
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+        try:
+            yield
+        finally:
+            logger.removeHandler(handler)
+            logger.setLevel(level)
 
     @contextmanager
     def _listening(self) -> Iterator[None]:

@@ -40,7 +40,7 @@ class Step:
 class Task(ABC, Generic[OptionsT]):
     """Models, batches and a step. The loop owns devices, precision, EMA, logging, saving and resuming."""
 
-    model: nn.Module  # what is averaged and shipped
+    model: nn.Module  # what is averaged and shipped; a step changes its tensors in place, never swaps them
     optimizers: list[Optimizer]  # the loop scales each group's "lr" by the schedule
 
     def __init__(self, options: OptionsT, setup: Setup) -> None:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from ripeness.training import devices
+from ripeness.training.cache import open_cache
 from ripeness.training.clock import Clock
 from ripeness.training.failures import Diverged, Stopped
 from ripeness.training.meter import Meter
@@ -33,7 +34,8 @@ class Trainer:
         self.bf16 = self.options.precision == "auto" and devices.has_bf16(self.device)
         devices.activate(self.device)
 
-        self.run.cache.mkdir(exist_ok=True)
+        if session.main:
+            open_cache(session)
         start = self.run.start if self.spec.start else None
         setup = Setup(self.spec.data, self.run.cache, self.device, start, self.spec.stages)
         with self.processes.state.main_process_first():  # it fills the cache for the others
@@ -47,7 +49,12 @@ class Trainer:
         self.clock = load_state(self.run.state, self.modules, self.task.optimizers) if saved else Clock()
         self.groups = [group for optimizer in self.task.optimizers for group in optimizer.param_groups]
         self.rates = [group["lr"] * 0.5**self.spec.divergences for group in self.groups]
-        self.processes.copy_from_main(self.modules.state_dict().values())
+        self.processes.copy_from_main(_floats(self.modules))
+        # Listed once: walking the networks on every step would cost a small one a tenth of its time.
+        self.weights, self.averages = _floats(self.task.model), _floats(self.ema)
+        self.buffers = [
+            b for b in (*self.task.model.buffers(), *self.task.aides.buffers()) if b.is_floating_point()
+        ]
         devices.keep_freed_memory()
         self.compiled = devices.compile_mode(self.options.compile, self.device, self.spec)
         for network in (self.task.model, self.task.aides):
@@ -97,7 +104,7 @@ class Trainer:
         options, number = self.options, self.clock.step
         # Seeding every step from its number means that no generator state has to be saved.
         rng = np.random.default_rng([options.seed, number, self.processes.index, self.spec.divergences])
-        torch.manual_seed(int(rng.integers(2**62)))
+        devices.seed(int(rng.integers(2**62)), self.device)
         warm = min(1.0, (number + 1) / (options.warmup_steps + 1))
         decay = options.final_rate + (1 - options.final_rate) * (1 + math.cos(math.pi * progress)) / 2
         for group, rate in zip(self.groups, self.rates, strict=True):
@@ -107,7 +114,7 @@ class Trainer:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False):
             losses = self.task.step(Step(number, progress, rng, self._update, self.ema))
         self.clock.step += 1
-        self.processes.copy_from_main([*self.task.model.buffers(), *self.task.aides.buffers()])
+        self.processes.copy_from_main(self.buffers)
         self._average()
         return losses
 
@@ -129,9 +136,7 @@ class Trainer:
     @torch.no_grad()
     def _average(self) -> None:
         decay = min(self.options.ema_decay, (1 + self.clock.step) / (10 + self.clock.step))
-        pairs = zip(self.ema.state_dict().values(), self.task.model.state_dict().values(), strict=True)
-        averages, values = zip(*((a, v) for a, v in pairs if v.is_floating_point()), strict=True)
-        torch._foreach_lerp_(averages, values, 1 - decay)
+        torch._foreach_lerp_(self.averages, self.weights, 1 - decay)
 
     def _save(self) -> None:
         if self.session.main:
@@ -141,3 +146,7 @@ class Trainer:
     def _publish(self) -> None:
         if self.session.main:
             publish(self.session, self.task, self.ema, self.clock, self.processes.count)
+
+
+def _floats(module: nn.Module) -> list[Tensor]:
+    return [value for value in module.state_dict(keep_vars=True).values() if value.is_floating_point()]

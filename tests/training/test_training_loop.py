@@ -58,6 +58,7 @@ def test_stop_saves_first_and_resuming_is_exact(toy, staged, tmp_path, monkeypat
     run = Run(tmp_path / "parts")
     assert (run.status.state, run.status.saved_step) == ("stopped", stop_at)
     assert run.has_weights
+    assert task == "toy" or "green, turning, red, overripe" in run.log_tail()
     ripeness.resume("parts")
     assert same_state(tmp_path / "whole", tmp_path / "parts")
 
@@ -117,8 +118,8 @@ def test_a_dead_run_shows_as_failed_and_no_process_is_signalled(toy, tmp_path):
 def test_nothing_is_overwritten(toy, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "thesis.txt").write_text("years of work")
-    for out in (tmp_path / "mine", tmp_path / "mine" / "thesis.txt", paths.SHIPPED / "new"):
-        with pytest.raises(InputError, match=r"already exists|shipped"):
+    for out in (tmp_path / "mine", tmp_path / "mine" / "thesis.txt", paths.SHIPPED / "new", toy / "run"):
+        with pytest.raises(InputError, match=r"already exists|shipped|inside its data"):
             ripeness.train("toy", toy, out, steps=1)
     assert [path.read_text() for path in (tmp_path / "mine").iterdir()] == ["years of work"]
 
@@ -147,6 +148,21 @@ def test_a_run_outlives_the_checkpoint_it_started_from(toy, tmp_path):
     shutil.rmtree(tmp_path / "first")
     history = checkpoints.read_config(ripeness.resume(run.folder)).training
     assert [record["steps"] for record in history] == [2, 3]
+
+
+def test_a_cache_is_not_reused_for_other_photos(toy, tmp_path, photo):
+    (toy / "trouble").touch()
+    with pytest.raises(failures.Diverged):
+        ripeness.train("toy", toy, tmp_path / "run", steps=8)
+    run = Run(tmp_path / "run")
+    (run.cache / "crops").touch()
+    for changed in (False, True):
+        if changed:
+            photo(toy / "new.jpg")
+        with pytest.raises(failures.Diverged):
+            ripeness.resume(run.folder)
+        assert (run.cache / "crops").exists() != changed
+    assert "photos have changed" in run.log_tail()
 
 
 def test_minutes_include_preparing_but_leave_half_to_train_in(toy):
