@@ -100,7 +100,7 @@ class Session:
 
     @contextmanager
     def _logging(self) -> Iterator[None]:
-        """Put in the run's log what the package's other modules log, such as the photos that they left out."""
+        """Put in the run's log what other modules log, such as the photos that they left out."""
         logger, handler = logging.getLogger("ripeness"), logging.Handler()
         handler.emit = lambda record: self.say(record.getMessage())  # type: ignore[method-assign]
         level = logger.level
