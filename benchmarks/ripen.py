@@ -1,4 +1,4 @@
-"""Time ripening through the API, the command and the page: `python -m benchmarks.ripen`, on an idle machine."""
+"""Time the API, the command and the page: `python -m benchmarks.ripen`, on an idle machine."""
 
 import statistics
 import subprocess
@@ -41,6 +41,12 @@ PLAIN_DRAWN = """async (day) => {
     const image = () => document.querySelector("#frame img");
     while (!image()?.src.endsWith(`/${day}.jpg`)) await new Promise((go) => setTimeout(go, 1));
     await image().decode();
+}"""
+WATCH_UPLOAD = """() => {
+    window.took = new Promise((done) => document.addEventListener("change", () => {
+        const began = performance.now(), watch = new MutationObserver(() => done(performance.now() - began));
+        watch.observe(document.querySelector(".viewer"), { attributeFilter: ["data-shown"] });
+    }, { capture: true, once: true }));
 }"""
 
 
@@ -132,10 +138,7 @@ def time_upload(page: Page, photo: Path) -> float:
     times = []
     for _ in range(6):
         page.wait_for_timeout(1200)
-        page.evaluate("""() => { window.took = new Promise((done) => document.addEventListener("change", () => {
-            const began = performance.now(), watch = new MutationObserver(() => done(performance.now() - began));
-            watch.observe(document.querySelector(".viewer"), { attributeFilter: ["data-shown"] });
-        }, { capture: true, once: true })); }""")
+        page.evaluate(WATCH_UPLOAD)
         page.locator(".photo-input input[type=file]").first.set_input_files(photo)
         times.append(page.evaluate("window.took"))
     return statistics.median(times[1:])

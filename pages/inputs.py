@@ -13,7 +13,10 @@ from ripeness.data.examples import Example, get_examples
 from ripeness.photos import open_photo
 
 # For `.success(None, hidden_file, js=SAVE_FILE)`: hand the browser a file that a click has just made.
-SAVE_FILE = """file => file && Object.assign(document.createElement("a"), {href: file.url, download: file.orig_name}).click()"""
+SAVE_FILE = """file => {
+    const link = document.createElement("a");
+    if (file) Object.assign(link, { href: file.url, download: file.orig_name }).click();
+}"""
 
 
 def photo_input(label: str = "Upload a photo", many: bool = False) -> gr.UploadButton:

@@ -12,7 +12,9 @@ from ripeness.errors import InputError
 
 STATIC = Path(__file__).parent / "static"
 STYLES = sorted(STATIC.glob("*.css"))
-HEADER = '<header class="masthead"><h1>Ripeness Lab</h1><p>Ripen fruit, grade apples, train on your own photos.</p></header>'
+HEADER = """<header class="masthead">
+<h1>Ripeness Lab</h1><p>Ripen fruit, grade apples, train on your own photos.</p>
+</header>"""
 # System fonts: the page asks no other server for anything.
 THEME = gr.themes.Base(
     primary_hue="green",
@@ -21,6 +23,9 @@ THEME = gr.themes.Base(
     font=["system-ui", "sans-serif"],
     font_mono=["ui-monospace", "monospace"],
 ).set(
+    body_text_color_subdued="*neutral_500",
+    body_text_color_subdued_dark="*neutral_400",
+    color_accent="*primary_600",
     button_primary_background_fill="*primary_700",
     button_primary_background_fill_dark="*primary_700",
     button_primary_background_fill_hover="*primary_800",

@@ -28,7 +28,7 @@ class Shown:
     """What one visitor is looking at."""
 
     photo: Path | None = None
-    uploaded: bool = False
+    label: str = ""  # an example's; an upload has none
     curve: tuple | None = None
 
 
@@ -97,19 +97,21 @@ def _thumbnails(crop: str) -> list:
     return inputs.shown(_examples(crop))
 
 
+def _example(crop: str, index: int) -> Shown:
+    return next((Shown(item.path, item.label) for item in _examples(crop)[index:]), Shown())
+
+
 def _change_crop(crop: str, shown: Shown) -> tuple[Shown, dict]:
     """A visitor's own photo stays; an example gives way to one of the new crop."""
-    return _show(
-        crop, shown if shown.uploaded else Shown(next((item.path for item in _examples(crop)), None))
-    )
+    return _show(crop, shown if shown.photo and not shown.label else _example(crop, 0))
 
 
 def _upload(crop: str, file: str) -> tuple[Shown, dict]:
-    return _show(crop, Shown(Path(file), uploaded=True))
+    return _show(crop, Shown(Path(file)))
 
 
 def _pick(crop: str, picked: gr.SelectData) -> tuple[Shown, dict]:
-    return _show(crop, Shown(dict(enumerate(item.path for item in _examples(crop))).get(picked.index)))
+    return _show(crop, _example(crop, picked.index))
 
 
 def _show(crop: str, shown: Shown) -> tuple[Shown, dict]:
@@ -121,7 +123,7 @@ def _show(crop: str, shown: Shown) -> tuple[Shown, dict]:
         return shown, plain_preview(shown.photo or "") | {"message": message}
     except InputError as error:
         return Shown(), {"message": str(error)}
-    scene = preview(ripening)
+    scene = preview(ripening) | {"label": shown.label}
     return replace(shown, curve=(scene["lab"], ripening.config.real_range, scene["ownDay"])), scene
 
 

@@ -19,7 +19,8 @@ def listing(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
 
     def make(name="a.jpg", sha256=None):
-        row = f"a.jpg,avocado,http://127.0.0.1:{server.server_port}/{name},{sha256 or hashlib.sha256(content).hexdigest()}"
+        sha256 = sha256 or hashlib.sha256(content).hexdigest()
+        row = f"a.jpg,avocado,http://127.0.0.1:{server.server_port}/{name},{sha256}"
         (tmp_path / "list.csv").write_text(f"file,crop,url,sha256\n{row}\n")
         return tmp_path / "list.csv"
 

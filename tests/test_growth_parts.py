@@ -17,7 +17,7 @@ from ripeness.growth.days import day_label, infer_days, parse_days, stage_of
 from ripeness.growth.discriminator import Discriminator
 from ripeness.growth.generator import PaperGenerator
 from ripeness.growth.layers import DayCode, SelfAttention
-from ripeness.growth.matte.edges import cut_out, resize
+from ripeness.growth.matte.edges import Outline, resize
 from ripeness.growth.model import load_crop
 from ripeness.growth.options import PRESETS
 
@@ -102,8 +102,9 @@ def test_fid_matches_the_textbook_formula():
 @given(st.integers(-8, 8))
 def test_a_coarse_mask_snaps_to_the_photos_edge(error):
     radius = np.hypot(*(np.mgrid[:600, :600] - 300))
-    photo = np.where((radius < 200)[..., None], [70, 120, 40], [220, 210, 200]).astype(np.float32)
-    _, alpha = cut_out(photo, resize((radius < 200 + error).astype(np.float32), 60, 60), band=20)
+    photo = np.where((radius < 200)[..., None], [70, 120, 40], [220, 210, 200]).astype(np.uint8)
+    outline = Outline(photo, resize((radius < 200 + error).astype(np.float32), 60, 60), band=20)
+    alpha = np.vstack([outline.cut(slice(top, top + 200))[1] for top in (0, 200, 400)])
     assert np.abs(alpha - (radius < 200)).max() < 0.1
 
 

@@ -85,6 +85,7 @@ async function show(data) {
   scene = frames.length ? { ...data, photo, frames } : null;
   Object.assign(picture, { width: photo?.width ?? 4, height: photo?.height ?? 3 });
   if (photo) picture.getContext("2d", { alpha: false }).drawImage(photo, 0, 0);
+  part(".tag").textContent = data.label ?? "";
   part(".message").textContent = data.message ?? "";
   for (const control of viewer.querySelectorAll("button, input")) control.disabled = !scene;
   if (scene) {
@@ -92,9 +93,10 @@ async function show(data) {
     slider.style.setProperty("--course", `linear-gradient(to right, ${colours})`);
     part(".bands").replaceChildren(...scene.stages.map((name) => make("span", { textContent: name, title: name })));
     const several = scene.fruits > 1 ? ` (${scene.fruits} fruits)` : "";
-    part(".own").textContent = `Your photo: day ${Math.round(scene.ownDay)}${several}`;
+    part(".own").textContent = `This photo: day ${Math.round(scene.ownDay)}${several}`;
     part(".track").style.setProperty("--own", scene.ownDay / slider.max);
     part(".filmstrip").replaceChildren(...scene.filmstrip.map(thumbnail));
+    split = (scene.corner[0] + frames[0].width / 2) / photo.width;
     placeDivider();
     draw();
   }

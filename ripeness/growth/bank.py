@@ -55,7 +55,7 @@ class Bank:
     def __len__(self) -> int:
         return len(self.days)
 
-    def palettes(self, count: int = 1024) -> np.ndarray:
+    def palettes(self, count: int = 768) -> np.ndarray:
         """For each whole day, pixels of fruits of about that day: 57 x count x 3."""
         rng, rows = np.random.default_rng(0), []
         for day in range(LAST_DAY + 1):
@@ -64,15 +64,19 @@ class Bank:
             rows.append(np.concatenate([rng.choice(_skin(self.squares[index]), 16) for index in fruits]))
         return np.array(rows)
 
-    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Indices, with every stage as likely as the next."""
-        return rng.choice(len(self), count, p=self._chance / self._chance.sum())
+    def draw(self, rng: np.random.Generator, count: int, first: float = 1) -> np.ndarray:
+        """Indices, with every stage as likely as the next and the first `first` times so."""
+        chance = self._chance * np.where(self.stages == 0, first, 1)
+        return rng.choice(len(self), count, p=chance / chance.sum())
 
     def partners(self, rng: np.random.Generator, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each fruit a target: itself on any day if it has a series (True), or else any fruit."""
         series = [self.series[index] for index in indices]
         others = self.draw(rng, len(indices))
-        picks = [rng.choice(own) if own else other for own, other in zip(series, others, strict=True)]
+        picks = [
+            rng.choice(own, p=self._chance[own] / self._chance[own].sum()) if own else other
+            for own, other in zip(series, others, strict=True)
+        ]
         return np.array(picks), np.array([own is not None for own in series])
 
     def batch(self, indices: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
@@ -85,7 +89,7 @@ def _square(item: Item, side: int, matte: Matte) -> np.ndarray:
     photo = np.asarray(open_photo(item.path, 3 * side))
     mask = masks_of(item, photo, matte)[0]
     fruit = Fruit.from_mask(mask if mask.max() > 0.5 else np.ones_like(mask), band=2)
-    return (255 * to_square(*fruit.cut(photo), side)[0]).round().astype(np.uint8)
+    return (255 * to_square(*fruit.outline(photo).cut(), side)[0]).round().astype(np.uint8)
 
 
 def _skin(square: np.ndarray) -> np.ndarray:

@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from ripeness.growth.fruit import Fruit
-from ripeness.growth.matte.edges import resize
+from ripeness.growth.matte.edges import resized_rows
+
+STRIP_PIXELS = 250_000  # working in strips keeps memory small at any photo size
 
 
 @dataclass(frozen=True)
@@ -40,32 +42,18 @@ def changes_between(square: np.ndarray, frames: np.ndarray, place: tuple[slice, 
     ]
 
 
-class Canvas:
-    """A photo at one size, with each fruit's matte. Pixels outside the mattes are never touched."""
-
-    def __init__(self, photo: np.ndarray, fruits: list[Fruit]) -> None:
-        self.photo = photo
-        self.regions = [fruit.region(photo) for fruit in fruits]
-        self.cuts = [fruit.cut(photo) for fruit in fruits]
-        if len(fruits) > 1:
-            self._share_seams(fruits)
-
-    def _share_seams(self, fruits: list[Fruit]) -> None:
-        """Where fruits touch, their mattes must add up to one, or the seam would ripen twice or not at all."""
-        cover, nearby, solid = np.zeros((3, *self.photo.shape[:2]), np.float32)
-        for fruit, region, (_, alpha) in zip(fruits, self.regions, self.cuts, strict=True):
-            cover[region] += alpha
-            solid[region] += resize(fruit.mask, *alpha.shape[::-1])
-            nearby[region] += resize(cv2.dilate(fruit.mask, np.ones((5, 5), np.uint8)), *alpha.shape[::-1])
-        missing = np.maximum(0, (nearby - 1).clip(0, 1) * (2 * solid - 0.4).clip(0, 1) - cover)
-        for fruit, region, (_, alpha) in zip(fruits, self.regions, self.cuts, strict=True):
-            alpha /= np.maximum(cover[region], 1)
-            alpha += missing[region] * resize(fruit.mask, *alpha.shape[::-1]) / (solid[region] + 1e-6)
-
-    def paint(self, frame: np.ndarray, index: int, change: Change) -> None:
-        """Apply one fruit's change to a copy of the photo."""
-        (colours, alpha), pixels = self.cuts[index], frame[self.regions[index]]
-        moved = cv2.transform(colours, change.matrix)
-        moved += resize(change.rest, *alpha.shape[::-1])
-        cv2.multiply(moved, cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB), moved)
-        pixels[:] = cv2.add(pixels, moved, dtype=cv2.CV_8U)
+def paint(frames: list[np.ndarray], photo: np.ndarray, fruit: Fruit, changes: list[Change]) -> None:
+    """Apply one of a fruit's changes to each copy of the photo. Outside its matte no pixel is touched."""
+    region, outline = fruit.region(photo), fruit.outline(photo)
+    height, width = outline.photo.shape[:2]
+    step = STRIP_PIXELS // width + 1
+    for top in range(0, height, step):
+        rows = slice(top, min(top + step, height))
+        colours, alpha = outline.cut(rows)
+        alpha = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
+        for frame, change in zip(frames, changes, strict=True):
+            moved = cv2.transform(colours, change.matrix)
+            moved += resized_rows(change.rest, width, height, rows)
+            moved *= alpha
+            pixels = frame[region][rows]
+            pixels[:] = cv2.add(pixels, moved, dtype=cv2.CV_8U)

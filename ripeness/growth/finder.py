@@ -1,9 +1,13 @@
 """Find each fruit in a photo: a wide look for large ones, a fine look for small ones, then a close-up."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
+import torch
 from scipy.ndimage import find_objects
 
+from ripeness.growth.colour import lab
 from ripeness.growth.fruit import Fruit
 from ripeness.growth.matte.cutouts import SIDE
 from ripeness.growth.matte.edges import resize
@@ -11,92 +15,100 @@ from ripeness.growth.matte.network import Matte
 
 FINE_SIDE = 448
 LARGE = 0.035  # the share of the photo above which the wide look is believed
-CLOSE_UPS = 6
-LEAST_LIKENESS = 0.1  # a fruit is passed over only when it is plainly another crop
+CLOSE_UPS = 8
+STRANGE = 27  # CIELAB units outside the crop's range: more than a coloured lamp explains
 
 
-def find_fruit(matte: Matte, photo: np.ndarray, crop: str) -> list[Fruit]:
-    """The crop's fruits in an RGB photo, largest first."""
+def find_fruit(matte: Matte, photo: np.ndarray, real_range: list[list[list[float]]]) -> list[Fruit]:
+    """A crop's fruits in an RGB photo, largest first. `real_range` is that crop's colour by day."""
+    low, _, high = np.array(real_range).swapaxes(0, 1)
+    fruits = [fruit for fruit in _any_fruit(matte, photo) if _strangeness(fruit, photo, low, high) < STRANGE]
+    if len(fruits) > 1:
+        every = np.zeros(photo.shape[:2], np.float32)
+        for fruit in fruits:
+            fruit.add_to(every)
+        alone = (fruit.under(_painted(fruit, photo)) for fruit in fruits)
+        fruits = [replace(f, neighbours=f.under(every) - own) for f, own in zip(fruits, alone, strict=True)]
+    return sorted(fruits, key=lambda fruit: -fruit.area)
+
+
+def _any_fruit(matte: Matte, photo: np.ndarray) -> list[Fruit]:
     longest = max(photo.shape[:2])
-    found = _split(_look(matte, photo, SIDE))
-    if longest > 1.5 * SIDE:
-        marks = _look(matte, photo, min(FINE_SIDE, int(1.3 * longest)))
-        found = _reconcile([item for item in found if item[0].area > LARGE], _split(marks), marks)
-    if crop in matte.crops:
-        found = [item for item in found if item[1][matte.crops.index(crop)] > LEAST_LIKENESS]
-    fruits = sorted((fruit for fruit, _ in found), key=lambda fruit: -fruit.area)
-    if len(fruits) > CLOSE_UPS or longest <= 1.5 * SIDE:
+    wide = _split(_look(matte, photo, SIDE), speck=0.03)
+    if longest <= 1.5 * SIDE:
+        return wide
+    marks = _look(matte, photo, min(FINE_SIDE, int(1.3 * longest)))
+    fruits = _reconcile([fruit for fruit in wide if fruit.area > LARGE], _split(marks, speck=0), marks)
+    if len(fruits) > CLOSE_UPS:
         return fruits
     return [closer for fruit in fruits if (closer := _close_up(matte, photo, fruit))]
 
 
-Found = tuple[Fruit, np.ndarray]  # with its likeness to each crop
+def _strangeness(fruit: Fruit, photo: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
+    """How far a colour is from any that the crop has, which tells the tomatoes beside the avocados."""
+    colour = lab(torch.tensor(fruit.under(photo)[fruit.mask > 0.5].mean(0) / 255)).numpy()
+    # Lightness counts for less: it is as much the lamp's as the fruit's.
+    return float(np.linalg.norm((colour - colour.clip(low, high)) * [0.6, 1, 1], axis=1).min())
 
 
 def _look(matte: Matte, photo: np.ndarray, side: int) -> np.ndarray:
-    height, width = (
-        max(32, 32 * round(length * side / max(photo.shape[:2]) / 32)) for length in photo.shape[:2]
-    )
-    return matte.predict(resize(photo, width, height)[None])[0]
+    scale = side / max(photo.shape[:2])
+    height, width = (32 * max(1, round(length * scale / 32)) for length in photo.shape[:2])
+    return matte.predict(resize(photo, width, height))
 
 
-def _split(marks: np.ndarray) -> list[Found]:
-    """One fruit for each core; every fruit pixel joins the nearest core."""
+def _split(marks: np.ndarray, speck: float) -> list[Fruit]:
+    """Every fruit pixel joins the nearest core. Cores under `speck` of the largest do not count."""
     fruit, cores = marks[..., 0], (marks[..., 1] > 0.5).astype(np.uint8)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(cores, connectivity=4)
-    cores *= stats[parts, cv2.CC_STAT_AREA] >= 8
+    areas = stats[:, cv2.CC_STAT_AREA]
+    cores *= areas[parts] >= max(8, speck * areas[1:].max(initial=0))
     if not cores.any():
         return []
     distance, nearest = cv2.distanceTransformWithLabels(1 - cores, cv2.DIST_L2, 5)
     found = []
-    for label, box in enumerate(find_objects(nearest), 1):
-        box = tuple(slice(max(0, side.start - 4), side.stop + 4) for side in box)
+    for label, tight in enumerate(find_objects(nearest), 1):
+        rows, columns = box = tuple(slice(max(0, side.start - 6), side.stop + 6) for side in tight)
         own = nearest[box] == label
         core = own & (cores[box] > 0)
-        own &= distance[box] < 3 + 0.8 * np.sqrt(core.sum())
-        mask = fruit[box] * cv2.blur(own.astype(np.float32), (3, 3))
+        own &= (distance[box] < 3 + 0.8 * np.sqrt(core.sum())) & (fruit[box] > 0.1)
+        pieces = cv2.connectedComponents(own.astype(np.uint8))[1]
+        mask = fruit[box] * cv2.blur((pieces == pieces[core].max()).astype(np.float32), (3, 3))
         if fruit[box][core].mean() > 0.8 and (mask > 0.5).any():
-            x, y, (height, width) = box[1].start, box[0].start, own.shape
-            frame = tuple(np.divide([x, y, x + width, y + height], fruit.shape[::-1] * 2))
-            found.append((Fruit.from_mask(mask, 2, frame), marks[box][core][:, 2:].mean(0)))
+            corners = [columns.start, rows.start, columns.start + own.shape[1], rows.start + own.shape[0]]
+            found.append(Fruit.from_mask(mask, 2, tuple(np.divide(corners, fruit.shape[::-1] * 2))))
     return found
 
 
 def _painted(fruit: Fruit, like: np.ndarray) -> np.ndarray:
-    """A fruit's mask over a whole photo the size of `like`."""
-    whole = np.zeros(like.shape[:2], np.float32)
-    region = whole[fruit.region(whole)]
-    region += resize(fruit.mask, *region.shape[::-1])
-    return whole
-
-
-def _reconcile(large: list[Found], small: list[Found], marks: np.ndarray) -> list[Found]:
-    """Each fruit once. What the wide look took for one fruit and the fine look for many is a heap."""
-    kept = []
-    for item in large:
-        whole = _painted(item[0], marks)
-        shares = [_share_within(fruit, whole) for fruit, _ in small]
-        inside = [fruit.area for (fruit, _), share in zip(small, shares, strict=True) if share > 0.4]
-        if len(inside) < 3 or max(inside) > 0.6 * item[0].area or sum(inside) < 0.6 * item[0].area:
-            kept.append(item)
-            small = [other for other, share in zip(small, shares, strict=True) if share <= 0.4]
-    return kept + small
+    return fruit.add_to(np.zeros(like.shape[:2], np.float32))
 
 
 def _share_within(fruit: Fruit, whole: np.ndarray) -> float:
-    return float(
-        (resize(whole[fruit.region(whole)], *fruit.mask.shape[::-1]) * fruit.mask).sum() / fruit.mask.sum()
-    )
+    return float((fruit.under(whole) * fruit.mask).sum() / fruit.mask.sum())
+
+
+def _reconcile(large: list[Fruit], small: list[Fruit], marks: np.ndarray) -> list[Fruit]:
+    """Each fruit once. What the wide look took for one fruit and the fine look for many is a heap."""
+    kept = []
+    for fruit in large:
+        whole = _painted(fruit, marks)
+        inside = [_share_within(other, whole) > 0.4 for other in small]
+        areas = [other.area for other, within in zip(small, inside, strict=True) if within]
+        if len(areas) < 2 or max(areas) > 0.7 * fruit.area or sum(areas) < 0.7 * fruit.area:
+            kept.append(fruit)
+            small = [other for other, within in zip(small, inside, strict=True) if not within]
+    return kept + small
 
 
 def _close_up(matte: Matte, photo: np.ndarray, fruit: Fruit) -> Fruit | None:
     """A finer outline from a view that the fruit nearly fills, or None if no fruit is there after all."""
     corners = np.reshape(fruit.window, (2, 2))
     around = (corners + 0.2 * (corners - corners[::-1])).clip(0, 1)
-    rows, columns = Fruit(tuple(around.flat), fruit.mask, fruit.band).region(photo)
+    rows, columns = replace(fruit, window=tuple(around.flat)).region(photo)
     frame = np.divide([[columns.start, rows.start], [columns.stop, rows.stop]], photo.shape[1::-1])
     marks = _look(matte, photo[rows, columns], SIDE)
-    inside = Fruit(tuple(((corners - frame[0]) / (frame[1] - frame[0])).clip(0, 1).flat), fruit.mask, 0)
-    before = _painted(inside, marks)
-    mask = sum(_painted(part, marks) for part, _ in _split(marks) if _share_within(part, before) > 0.5)
-    return Fruit.from_mask(mask, 2, tuple(frame.flat)) if np.max(mask) > 0.5 else None  # type: ignore[arg-type]
+    within = ((corners - frame[0]) / (frame[1] - frame[0])).clip(0, 1)
+    before = _painted(replace(fruit, window=tuple(within.flat)), marks)
+    parts = [_painted(part, marks) for part in _split(marks, 0.03) if _share_within(part, before) > 0.5]
+    return Fruit.from_mask(np.sum(parts, 0), 2, tuple(frame.flat)) if parts else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ripeness.growth.matte.edges import cut_out, resize
+from ripeness.growth.matte.edges import Outline, resize
 
 MARGIN = 0.07  # around the fruit, as a share of its longer side
 
@@ -17,6 +17,7 @@ class Fruit:
     window: tuple[float, float, float, float]
     mask: np.ndarray  # covers the window
     band: float  # how far out the mask's edge may be, as a share of the photo's width
+    neighbours: np.ndarray | None = None  # other fruits, over the same window
 
     @classmethod
     def from_mask(cls, mask: np.ndarray, band: float, frame: tuple[float, ...] = (0, 0, 1, 1)) -> "Fruit":
@@ -42,9 +43,19 @@ class Fruit:
         x0, y0 = min(x0, width - 1), min(y0, height - 1)
         return slice(y0, max(y1, y0 + 1)), slice(x0, max(x1, x0 + 1))
 
-    def cut(self, photo: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The fruit's colours (0..255) and opacity over its region of this photo."""
-        return cut_out(photo[self.region(photo)].astype(np.float32), self.mask, self.band * photo.shape[1])
+    def outline(self, photo: np.ndarray) -> Outline:
+        """Over the fruit's region of this photo."""
+        return Outline(photo[self.region(photo)], self.mask, self.band * photo.shape[1], self.neighbours)
+
+    def add_to(self, whole: np.ndarray) -> np.ndarray:
+        """Add the mask to a map of the whole photo."""
+        region = whole[self.region(whole)]
+        region += resize(self.mask, *region.shape[::-1])
+        return whole
+
+    def under(self, whole: np.ndarray) -> np.ndarray:
+        """The window's part of a photo or a map, at the mask's size."""
+        return resize(whole[self.region(whole)], *self.mask.shape[::-1])
 
 
 def to_square(colours: np.ndarray, alpha: np.ndarray, side: int) -> tuple[np.ndarray, tuple[slice, slice]]:

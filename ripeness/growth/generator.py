@@ -4,6 +4,8 @@ Both take fruits as N x 4 x S x S (colours in 0..1 and opacity), each fruit's ow
 wanted days (N x D), and return N x D x 3 x S x S colours.
 """
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,7 +15,7 @@ from ripeness.growth.layers import CODE_WIDTH, DayCode, SelfAttention, on_backdr
 
 
 class UNet(nn.Module):
-    """4 x 4 blocks down, a code joined at the bottom, and blocks with skips up to half the input's size."""
+    """4 x 4 blocks down, a code joined at the bottom, and skips back up to half size (ours: a quarter)."""
 
     def __init__(self, widths: list[int], code_width: int, paper: bool) -> None:
         super().__init__()
@@ -29,7 +31,7 @@ class UNet(nn.Module):
                 nn.Sequential(block([nn.Conv2d(before, width, 4, 2, 1)], width, level), *attention)
             )
         before = widths[-1] + code_width
-        for width in widths[-2::-1]:
+        for width in reversed(widths[0 if paper else 1 : -1]):
             # Upsampling and then convolving leaves no checkerboard.
             layers: list[nn.Module] = (
                 [nn.ConvTranspose2d(before, width, 4, 2, 1)]
@@ -68,72 +70,80 @@ class PaperGenerator(nn.Module):
 
 
 class FieldGenerator(nn.Module):
-    """Predicts a change: a 3 x 4 colour matrix for each cell, plus fine skin detail.
+    """Predicts a change: a 3 x 4 colour matrix for each cell, plus detail for each pixel.
 
     The U-Net reads the fruit once. A day only sets the weights of the last layer, so further days
     cost little. Those of the fruit's own day are subtracted, so that day changes nothing.
     """
 
-    FEATURES, FILTERS, HINGES = 24, 8, 12
+    FEATURES, FILTERS, HINGES = 32, 12, 12
+    to_hue: Tensor
 
     def __init__(self, stages: int, widths: list[int]) -> None:
         super().__init__()
         self.code = DayCode(stages, smooth=True)
-        self.unet = UNet(widths, CODE_WIDTH + 3, paper=False)
-        self.cells = nn.Conv2d(2 * widths[0], self.FEATURES, 1)
-        self.whole = nn.Linear(CODE_WIDTH + 3, self.FEATURES)
+        self.unet = UNet(widths, self.FEATURES, paper=False)
+        self.cells = nn.Conv2d(2 * widths[1], self.FEATURES, 1)
+        self.whole = nn.Sequential(nn.Linear(CODE_WIDTH + 3, 64), nn.SiLU(), nn.Linear(64, self.FEATURES))
         self.filters = nn.Conv2d(1, self.FILTERS, 7, padding=3)
         self.hinges = nn.Linear(6, self.HINGES)
-        last = nn.Linear(64, 12 * self.FEATURES + 3 * (self.FILTERS + self.HINGES), bias=False)
+        self.sizes = [12 * self.FEATURES, 3 * self.FILTERS, 3 * self.HINGES]
+        last = nn.Linear(64, sum(self.sizes), bias=False)
         nn.init.zeros_(last.weight)
         self.head = nn.Sequential(nn.Linear(CODE_WIDTH, 64), nn.Tanh(), last)
+        # Damps grey, which shading spreads far more widely than hue.
+        self.register_buffer("to_hue", 25 * (torch.eye(3) - 0.25), persistent=False)
 
     def forward(self, fruits: Tensor, own: Tensor, days: Tensor) -> Tensor:
-        return self.paint(fruits, self.read(fruits, own), own, days)
+        codes = self.code(torch.cat([own[:, None], days], 1))
+        return self.paint(fruits, *self.read(fruits, codes[:, 0]), codes)
 
-    def read(self, fruits: Tensor, own: Tensor) -> Tensor:
-        """Features of each cell of 4 x 4 pixels."""
-        colours, alpha = F.avg_pool2d(fruits, 2).split(3, 1)
-        code = torch.cat([self.code(own), 6 * mean_colour(colours, alpha) - 2], 1)
-        return self.cells(self.unet(on_backdrop(colours, alpha), code)) + self.whole(code)[..., None, None]
+    def read(self, fruits: Tensor, own_code: Tensor) -> tuple[Tensor, Tensor]:
+        """Features of each cell of 8 x 8 pixels, and the skin's mean colour."""
+        colours, alpha = F.avg_pool2d(fruits, 2).contiguous().split(3, 1)
+        skin = mean_colour(colours, alpha)
+        whole = self.whole(torch.cat([own_code, (skin - 0.3) @ self.to_hue], 1))
+        photo = on_backdrop(colours, alpha).contiguous(memory_format=torch.channels_last)
+        return self.cells(self.unet(photo, whole)) + whole[..., None, None], skin
 
-    def paint(self, fruits: Tensor, cells: Tensor, own: Tensor, days: Tensor) -> Tensor:
-        """Apply the change to the fruits, at any size."""
-        count, frames = days.shape
-        colours, alpha = fruits.contiguous().split(3, 1)
-        weights = self.head(self.code(torch.cat([own[:, None], days], 1)))
-        weights = 0.1 * (weights[:, 1:] - weights[:, :1])
-        to_matrix, to_detail = weights.tensor_split([12 * self.FEATURES], -1)
+    def paint(self, fruits: Tensor, cells: Tensor, skin: Tensor, codes: Tensor) -> Tensor:
+        """Change fruits of any size, from the first of each one's `codes` to each of the others."""
+        colours = fruits[:, :3].contiguous()
+        count, frames, size = len(codes), codes.shape[1] - 1, colours.shape[2:]
+        weights = self.head(codes)
+        to_matrix, to_grain, to_hinges = (0.1 * (weights[:, 1:] - weights[:, :1])).split(self.sizes, -1)
         matrix = to_matrix.reshape(count, -1, self.FEATURES) @ cells.flatten(2)
-        matrix = _enlarge(matrix.unflatten(2, cells.shape[2:]), colours.shape[2:]).unflatten(
-            1, (frames, 4, 3)
-        )
-        *gains, shift = matrix.unbind(2)
-        painted = colours[:, None] + 0.3 * shift
-        for gain, channel in zip(gains, (colours[:, None] - 0.2).split(1, 2), strict=True):
-            painted = torch.addcmul(painted, gain, channel)
-        details = self._details(colours, alpha)
-        return painted + (0.3 * to_detail.reshape(count, 3 * frames, -1) @ details).view_as(painted)
+        matrix = matrix.view(count, frames, 4, 3, *cells.shape[2:])
+        painted = _enlarge(0.3 * matrix[:, :, 3] - 0.2 * matrix[:, :, :3].sum(2), size).add_(colours[:, None])
+        for gain, channel in zip(matrix.unbind(2), colours[:, None].split(1, 2), strict=False):
+            painted.addcmul_(_enlarge(gain, size), channel)
+        painted = painted.view(count, 3 * frames, -1)
+        painted.baddbmm_(to_grain.reshape(count, 3 * frames, -1), self._grain(colours), alpha=0.3)
+        painted.baddbmm_(to_hinges.reshape(count, 3 * frames, -1), self._marks(colours, skin), alpha=0.3)
+        return painted.view(count, frames, 3, *size)
 
-    def _details(self, colours: Tensor, alpha: Tensor) -> Tensor:
-        """For each pixel, its grain and how its colour departs from the skin's.
+    def _grain(self, colours: Tensor) -> Tensor:
+        """The skin's fine texture, from which wrinkles and gloss are made."""
+        light = colours.sum(1, keepdim=True)
+        fine = light - _enlarge(F.avg_pool2d(light, 8), light.shape[2:])
+        return self.filters(5 * fine).relu_().flatten(2)
 
-        A colour matrix alone cannot spare a scar or a stem: it turns them pink along with the skin.
-        """
-        light = colours.mean(1, keepdim=True)
-        grain = self.filters(16 * (light - _enlarge(F.avg_pool2d(light, 8), light.shape[2:])))
-        # Mostly hue: grey is damped, as shading spreads it so much more widely.
-        to_hue = 25 * (torch.eye(3, device=colours.device) - 0.25)
-        of_pixel, of_skin = (part @ to_hue for part in self.hinges.weight.split(3, 1))
-        offset = self.hinges.bias + mean_colour(colours, alpha) @ (0.1 * of_skin - of_pixel).T
-        hinged = torch.baddbmm(offset[..., None], of_pixel.expand(len(colours), -1, -1), colours.flatten(2))
-        return torch.cat([grain.flatten(2), hinged], 1).relu_()
+    def _marks(self, colours: Tensor, skin: Tensor) -> Tensor:
+        """How each pixel's colour departs from the skin's. A matrix alone turns scars and stems pink."""
+        of_pixel, of_skin = (part @ self.to_hue for part in self.hinges.weight.split(3, 1))
+        offset = self.hinges.bias + skin @ (0.1 * of_skin - of_pixel).T
+        return torch.baddbmm(
+            offset[..., None], of_pixel.expand(len(skin), -1, -1), colours.flatten(2)
+        ).relu_()
 
 
 def _enlarge(maps: Tensor, size: torch.Size) -> Tensor:
     """Bilinear enlargement as two matrix products, which a CPU runs several times faster, both ways."""
-    down, across = (
-        F.interpolate(torch.eye(old, device=maps.device)[None], new, mode="linear")[0]
-        for old, new in zip(maps.shape[2:], size, strict=True)
-    )
-    return down.T @ (maps @ across)
+    down, across = (_stretch(old, new, maps.device) for old, new in zip(maps.shape[-2:], size, strict=True))
+    return (down.T @ maps) @ across
+
+
+@cache
+@torch.inference_mode(False)
+def _stretch(old: int, new: int, device: torch.device) -> Tensor:
+    return F.interpolate(torch.eye(old, device=device)[None], new, mode="linear")[0]

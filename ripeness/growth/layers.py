@@ -13,7 +13,7 @@ BACKDROP = 0.8
 
 def on_backdrop(colours: Tensor, alpha: Tensor) -> Tensor:
     """Fruit on plain grey, in -1..1. No network that judges or changes a fruit sees its surroundings."""
-    return 2 * (BACKDROP + alpha * (colours - BACKDROP)) - 1
+    return (2 * alpha * (colours - BACKDROP)).add_(2 * BACKDROP - 1)
 
 
 def interpolate_rows(table: Tensor, position: Tensor) -> Tensor:

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ripeness.growth.colour import colour_distance, lab
+from ripeness.growth.colour import colour_distance, lab, mean_colour
 from ripeness.growth.layers import interpolate_rows
 
 SIGMA = 7.0
 PACE_DAYS = 2
-FASTEST = 0.036  # the largest share of the whole colour path that one day may take
+FASTEST = 0.042  # the largest share of the whole colour path that one day may take
 
 
 def hinge(real: Tensor, fake: Tensor) -> Tensor:
@@ -43,12 +43,16 @@ def expected_colour(colour: Tensor, own: Tensor, day: Tensor, typical: Tensor) -
 
 
 def same_fruit(made: Tensor, real: Tensor, alpha: Tensor) -> Tensor:
-    """Colour distance to the same fruit's real photo, as a whole and in 4 x 4 parts, since they align only roughly."""
+    """Colour distance to the same fruit's real photo, by region, since the two align only roughly.
+
+    Half the weight is on the middle, which faces the camera and moves least when a fruit is put back.
+    """
     shared = alpha * real[:, 3:] ** 2
     sums = [torch.cat([image * shared, shared], 1) for image in (made, real[:, :3])]
+    edge = 3 * made.shape[2] // 8
     distances = []
-    for parts in (1, 4):
-        one, other = (F.adaptive_avg_pool2d(x, parts).flatten(2).mT for x in sums)
+    for views, parts in [(sums, 3), ([x[..., edge:-edge, edge:-edge] for x in sums], 1)]:
+        one, other = (F.adaptive_avg_pool2d(x, parts).flatten(2).mT for x in views)
         mass = one[..., 3:] + 1e-4
         gaps = colour_distance(one[..., :3] / mass, other[..., :3] / mass)
         distances.append((gaps * mass[..., 0]).sum(1) / mass.sum((1, 2)))
@@ -64,7 +68,7 @@ def palette(made: Tensor, real: Tensor, alpha: Tensor, paired: Tensor, allowed: 
     made, real, alpha = (image[..., y::3, x::3].flatten(2) for image in (made, real, alpha))
     picks = (
         ((alpha * real[:, 3:]) ** 4 + 1e-8)[:, 0]
-        .multinomial(512, replacement=True)[:, None]
+        .multinomial(256, replacement=True)[:, None]
         .expand(-1, 3, -1)
     )
     ours, theirs = (lab(pixels[:, :3].gather(2, picks).mT) for pixels in (made, real))
@@ -79,8 +83,10 @@ def palette(made: Tensor, real: Tensor, alpha: Tensor, paired: Tensor, allowed: 
 
 
 def structure(made: Tensor, source: Tensor, alpha: Tensor) -> Tensor:
-    """Light and shade should stay where they were: one less the correlation of the two brightnesses."""
-    lights = [image.mean(1, keepdim=True) for image in (made, source)]
-    mass = alpha.sum((2, 3), keepdim=True) + 1e-3
-    one, other = ((alpha * (x - (x * alpha).sum((2, 3), keepdim=True) / mass)).flatten(1) for x in lights)
-    return 1 - F.cosine_similarity(one, other, eps=1e-3).mean()
+    """With no later photo to go by, shade should stay shade and a lamp's glint should stay white."""
+    before, after = (mean_colour(image, alpha)[..., None, None] for image in (source, made.detach()))
+    shading = (source.mean(1, keepdim=True) / (before.mean(1, keepdim=True) + 0.01)).clamp(max=1.25)
+    glint = (source.amin(1, keepdim=True) - 1.25 * before.amin(1, keepdim=True) - 0.08).clamp(min=0)
+    gap = made - (source + shading * (after - before) * (1 - glint)).clamp(0, 1)
+    light = mean_colour(gap.mean(1, keepdim=True).abs(), alpha)[:, 0]
+    return 8 * light + 2 * mean_colour(gap.abs(), alpha * glint + 1e-5 * alpha).mean(1)

@@ -25,7 +25,7 @@ class CropModel(nn.Module):
         form = FieldGenerator if config.form == "field" else PaperGenerator
         self.generator = form(len(config.stages), config.widths)
         self.estimator = DayEstimator()
-        self.matte = Matte([config.crop]) if config.own_matte else None
+        self.matte = Matte() if config.own_matte else None
 
 
 def load_crop(name: str | Path) -> CropModel:

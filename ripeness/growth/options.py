@@ -34,6 +34,7 @@ class GrowthOptions(Shape, Options):
     texture: float = Field(
         default=0, ge=0, description="Weight of the same fruit's VGG-16 feature statistics"
     )
+    unripe_first: float = Field(default=3, gt=0, description="How much oftener first-stage fruit is ripened")
     casts: float = Field(default=0.25, ge=0, le=1, description="Share of fruits shown in another light")
     estimator_batch: int = Field(
         default=16, ge=0, description="Fruits a step for the day estimator; 0 freezes it"

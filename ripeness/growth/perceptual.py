@@ -11,7 +11,7 @@ class Perceptual:
         self.metric = lpips_vgg().to(device)
 
     def __call__(self, made: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        """LPIPS, and the gap between mean features, which does not mind that the photos align only roughly."""
+        """LPIPS, and the gap between mean features, which does not need the photos to align."""
         distance = texture = made.new_zeros(())
         for one, other, weigh in zip(
             self._features(made), self._features(real), self.metric.lins, strict=True

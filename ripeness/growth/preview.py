@@ -19,21 +19,21 @@ KEY_DAYS = range(0, LAST_DAY + 1, 4)
 
 def preview(ripening: Ripening) -> dict[str, Any]:
     """The photo, the part with fruit on each key day, and the fruit's mean colour on those days."""
-    canvas = ripening.canvas
-    rows, columns = zip(*canvas.regions, strict=True)
+    photo = ripening.working
+    rows, columns = zip(*(fruit.region(photo) for fruit in ripening.fruits), strict=True)
     # On JPEG's grid of 16 pixels, so that the part's background is the photo's to the bit.
     left, top = (min(side.start for side in sides) // 16 * 16 for sides in (columns, rows))
     right, bottom = (-(-max(side.stop for side in sides) // 16) * 16 for sides in (columns, rows))
-    skin = np.zeros(canvas.photo.shape[:2], bool)
-    for region, (_, alpha) in zip(canvas.regions, canvas.cuts, strict=True):
-        skin[region] |= alpha >= 0.9 * alpha.max()
-    ys, xs = (axis[:: len(axis) // 5000 + 1] for axis in skin.nonzero())
+    skin = np.zeros(photo.shape[:2], np.float32)
+    for fruit in ripening.fruits:
+        fruit.add_to(skin)
+    ys, xs = (axis[:: len(axis) // 5000 + 1] for axis in (skin >= 0.9 * min(1, skin.max())).nonzero())
     frames, colours = [], []
     for frame in ripening.arrays(KEY_DAYS, WORKING_SIDE):
         frames.append(_data_url(frame[top:bottom, left:right]))
         colours.append(frame[ys, xs].mean(0))
     return {
-        "photo": _data_url(canvas.photo),
+        "photo": _data_url(photo),
         "corner": [left, top],
         "keyDays": list(KEY_DAYS),
         "frames": frames,

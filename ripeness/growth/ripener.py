@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +12,10 @@ from torch import Tensor
 
 from ripeness import checkpoints
 from ripeness.errors import InputError
-from ripeness.growth.canvas import Canvas, changes_between
+from ripeness.growth.canvas import changes_between, paint
 from ripeness.growth.days import LAST_DAY, check_day, stage_of
 from ripeness.growth.finder import find_fruit
-from ripeness.growth.fruit import Fruit, to_square
+from ripeness.growth.fruit import to_square
 from ripeness.growth.matte.network import Matte, load_matte
 from ripeness.growth.model import CropModel, load_crop
 from ripeness.photos import Photo, open_photo
@@ -51,14 +51,12 @@ class Ripening:
         self.model, matte = load_networks(crop)
         self.config, self.source = self.model.config, photo
         self.working = np.asarray(open_photo(photo, WORKING_SIDE))
-        self.fruits: list[Fruit] = find_fruit(matte, self.working, self.config.crop)
+        self.fruits = find_fruit(matte, self.working, self.config.real_range)
         if not self.fruits:
             name = "the photo" if isinstance(photo, Image.Image) else Path(photo).name
             raise NoFruitError(f"No {self.config.crop} was found in {name}.")
-        self.canvas = Canvas(self.working, self.fruits)
-        squares, self.places = zip(
-            *(to_square(*cut, self.config.size) for cut in self.canvas.cuts), strict=True
-        )
+        cuts = (fruit.outline(self.working).cut() for fruit in self.fruits)
+        squares, self.places = zip(*(to_square(*cut, self.config.size) for cut in cuts), strict=True)
         self.squares = np.stack(squares)
         self.inputs = torch.from_numpy(self.squares).permute(0, 3, 1, 2)
 
@@ -80,26 +78,19 @@ class Ripening:
 
     def arrays(self, days: Sequence[float], max_side: int | None = None) -> Iterator[np.ndarray]:
         days = [check_day(day) for day in days]
-        is_whole = max(self.working.shape) < WORKING_SIDE and (max_side or WORKING_SIDE) >= max(
-            self.working.shape
-        )
-        if is_whole or max_side == WORKING_SIDE:
-            canvas = self.canvas
-        else:
-            canvas = Canvas(np.asarray(open_photo(self.source, max_side)), self.fruits)
-        group = int(np.clip(3 * FRAME_PIXELS // canvas.photo.size, 1, 16))
+        photo = self.working if max_side == WORKING_SIDE else np.asarray(open_photo(self.source, max_side))
+        group = int(np.clip(3 * FRAME_PIXELS // photo.size, 1, 16))
         for first in range(0, len(days), group):
-            yield from self._paint(canvas, days[first : first + group])
+            yield from self._paint(photo, days[first : first + group])
 
     @torch.inference_mode()
-    def _paint(self, canvas: Canvas, days: Sequence[float]) -> list[np.ndarray]:
-        frames = [canvas.photo.copy() for _ in days]
+    def _paint(self, photo: np.ndarray, days: Sequence[float]) -> list[np.ndarray]:
+        frames = [photo.copy() for _ in days]
         for index, (square, place) in enumerate(zip(self.squares, self.places, strict=True)):
             made = self.model.generator(
                 self.inputs[index, None], self.own_days[index, None], torch.tensor([days])
             )
-            for frame, change in zip(frames, changes_between(square, made[0].numpy(), place), strict=True):
-                canvas.paint(frame, index, change)
+            paint(frames, photo, self.fruits[index], changes_between(square, made[0].numpy(), place))
         return frames
 
 
@@ -115,6 +106,4 @@ def _load(folder: Path, _saved_at: int) -> tuple[CropModel, Matte]:
     return model, model.matte or _shipped_matte()
 
 
-@lru_cache(maxsize=1)
-def _shipped_matte() -> Matte:
-    return load_matte().eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+_shipped_matte = cache(load_matte)

@@ -1,5 +1,6 @@
 """Train RipenessGAN, the day estimator and the crop's matte."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch.nn import functional as F
 from ripeness.data.staged import read_staged
 from ripeness.errors import InputError
 from ripeness.growth import losses
+from ripeness.growth.augment import Camera, turn
 from ripeness.growth.bank import Bank, limited
 from ripeness.growth.colour import colour_distance, lab, mean_colour, percentiles_by_day
 from ripeness.growth.days import FILMSTRIP, LAST_DAY
@@ -36,7 +38,7 @@ class GrowthTask(Task[GrowthOptions]):
     def __init__(self, options: GrowthOptions, setup: Setup) -> None:
         super().__init__(options, setup)
         staged = read_staged(setup.data, setup.stages)
-        stages, teacher = len(staged.stages), load_matte().eval()
+        stages, teacher = len(staged.stages), load_matte()
         self.train, self.val = (
             Bank(limited(items, most), stages, options.size, teacher, setup.cache / name)
             for name, items, most in [("train", staged.train, options.max_photos), ("val", staged.val, 700)]
@@ -72,7 +74,7 @@ class GrowthTask(Task[GrowthOptions]):
             torch.optim.AdamW(self.model.estimator.parameters(), 2e-3, weight_decay=0.1),
         ]
         if self.model.matte is not None:
-            self.model.matte.load_state_dict(load_matte(crops=[staged.name]).state_dict())
+            self.model.matte.load_state_dict(teacher.state_dict())
             # The backbone has seen real hands and tables, which these scenes lack, so it stays as it is.
             self.model.matte.eval().down.requires_grad_(False)
             self.scenes = Scenes([make_cutouts(staged.train, 200, teacher)], [])
@@ -97,7 +99,7 @@ class GrowthTask(Task[GrowthOptions]):
             self.model.matte is not None
             and step.number * self.options.matte_share % 1 < self.options.matte_share - 1e-9
         ):
-            loss = matte_loss(self.model.matte, *draw_batch(self.scenes, step.rng, 8, self.setup.device))
+            loss = matte_loss(self.model.matte, *draw_batch(self.scenes, step.rng, 4, self.setup.device))
             step.update(self.optimizers[3], loss)
             return {"matte": loss}
         return self._estimator_step(step) | self._gan_step(step)
@@ -108,21 +110,24 @@ class GrowthTask(Task[GrowthOptions]):
         fruits, days = self.train.batch(
             self.train.draw(step.rng, self.options.estimator_batch), self.setup.device
         )
-        fruits = _turn(fruits, step.rng) * self._casts(len(fruits), self.options.casts / 2)
-        with torch.autocast(self.setup.device.type, enabled=False):  # depthwise layers gain nothing from bf16
-            loss = F.smooth_l1_loss(self.model.estimator(fruits.clamp(max=1)), days)
+        # Turned in parts, or batch norm would learn to rely on a whole batch lying one way.
+        fruits = torch.cat([turn(part, step.rng) for part in fruits.split(4)])
+        fruits = Camera(fruits, self.options.casts / 2).shoot(
+            fruits.contiguous(memory_format=torch.channels_last)
+        )
+        loss = F.smooth_l1_loss(self.model.estimator(fruits), days)
         step.update(self.optimizers[2], loss / 4)
         return {"day": loss}
 
     def _gan_step(self, step: Step) -> dict[str, Tensor | float]:
         options, device = self.options, self.setup.device
-        sources = self.train.draw(step.rng, options.batch_size)
+        sources = self.train.draw(step.rng, options.batch_size, options.unripe_first)
         targets, paired = self.train.partners(step.rng, sources)
         both, days = self.train.batch(np.concatenate([sources, targets]), device)
-        (source, real), day = _turn(both, step.rng).chunk(2), days[len(sources) :]
+        (source, real), day = turn(both, step.rng).chunk(2), days[len(sources) :]
         alpha = source[:, 3:]
-        # Colours need more than bf16's eight bits.
-        with torch.autocast(device.type, enabled=False):
+        # A small change to a colour needs more than bf16's eight bits.
+        with torch.autocast(device.type, enabled=False) if options.form == "field" else nullcontext():
             made, terms = self._ripen(step, source, real, day, torch.from_numpy(paired).to(device))
         # Both get the same outline, so that only the skin can give a made fruit away.
         outline = alpha * real[:, 3:]
@@ -150,20 +155,20 @@ class GrowthTask(Task[GrowthOptions]):
         self, step: Step, source: Tensor, real: Tensor, day: Tensor, paired: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The source fruits on the wanted days, and the losses that need no other network."""
-        generator, cast = self.model.generator, self._casts(len(source), self.options.casts)
-        shown = (source * cast).clamp(max=1)
+        generator, camera = self.model.generator, Camera(source, self.options.casts)
+        shown = camera.shoot(source)
         own = step.ema.estimator(shown).clamp(0, LAST_DAY)  # type: ignore[operator]
         nearby = (day + losses.SIGMA * torch.randn_like(day)).clamp(0, LAST_DAY)
         if not isinstance(generator, FieldGenerator):
             made, other = generator(shown, own, torch.stack([day, nearby], 1)).unbind(1)
             return made, {"temporal": 2 * losses.temporal(made, other, day - nearby)}
-        cells, light = generator.read(shown, own), cast[:, :3]
-        made = generator.paint(shown, cells, own, day[:, None])[:, 0] / light
+        course = torch.arange(0.0, LAST_DAY + 1, losses.PACE_DAYS, device=day.device).expand(len(day), -1)
+        codes = generator.code(torch.cat([torch.stack([own, day, nearby], 1), course], 1))
+        cells, skin = generator.read(shown, codes[:, 0])
+        made = camera.undo(generator.paint(shown, cells, skin, codes[:, :2])[:, 0])
         # The whole course of ripening is cheap to follow on a thumbnail.
         thumbnail = F.adaptive_avg_pool2d(shown, 12)
-        course = torch.arange(0.0, LAST_DAY + 1, losses.PACE_DAYS, device=day.device).expand(len(day), -1)
-        wanted = torch.cat([day[:, None], nearby[:, None], course], 1)
-        frames = generator.paint(thumbnail, F.adaptive_avg_pool2d(cells, 12), own, wanted)
+        frames = generator.paint(thumbnail, F.adaptive_avg_pool2d(cells, 12), skin, codes)
         small, small_source, small_real = (F.avg_pool2d(image, 4) for image in (made, source, real))
         inner = small_source[:, 3:] ** 2
         expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
@@ -174,16 +179,8 @@ class GrowthTask(Task[GrowthOptions]):
             "colour": torch.where(paired, losses.same_fruit(small, small_real, inner), unpaired).mean() / 10,
             "palette": losses.palette(made, real, source[:, 3:], paired, self.palettes[day.round().long()])
             / 10,
-            "structure": losses.structure(small, small_source[:, :3], inner),
+            "structure": (~paired * losses.structure(made, source[:, :3], source[:, 3:] ** 2)).mean(),
         }
-
-    def _casts(self, count: int, share: float) -> Tensor:
-        """Gains for RGB and opacity: for a share of the fruits, a warmer or cooler and dimmer or brighter lamp."""
-        warmth, light, chance = torch.randn(count, 1), torch.randn(count, 1), torch.rand(count, 1)
-        gains = (0.04 + 0.1 * warmth) * torch.tensor([1, 0, -1.4, 0]) + 0.22 * light * torch.tensor(
-            [1, 1, 1, 0]
-        )
-        return (gains * (chance < share)).exp()[..., None, None].to(self.setup.device)
 
     def validate(self, model: nn.Module) -> dict[str, float]:
         assert isinstance(model, CropModel)
@@ -212,9 +209,3 @@ class GrowthTask(Task[GrowthOptions]):
 
     def describe(self, model: nn.Module) -> dict[str, Any]:
         return self.model.config.model_dump()
-
-
-def _turn(fruits: Tensor, rng: np.random.Generator) -> Tensor:
-    """Mirror a batch, and sometimes turn it."""
-    fruits = fruits.flip(3) if rng.random() < 0.5 else fruits
-    return fruits.rot90(int(rng.integers(1, 4)), (2, 3)) if rng.random() < 0.35 else fruits

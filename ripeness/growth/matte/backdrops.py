@@ -1,35 +1,11 @@
 """What lies behind and around pasted fruit: photos, made-up surfaces, fingers and leaves."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
-from ripeness.growth.matte.edges import spread
-from ripeness.photos import open_photo, photos_in
+from ripeness.growth.matte.surroundings import NOTHING
 
 Rng = np.random.Generator
-
-
-def load_backgrounds(folder: Path | None) -> list[np.ndarray]:
-    """A folder's photos. Boxes in a YOLO file beside a photo are painted out."""
-    photos = []
-    for path in photos_in(folder) if folder else []:
-        photo = np.asarray(open_photo(path, 416))
-        if (labels := path.with_suffix(".txt")).exists():
-            known = np.ones(photo.shape[:2], np.float32)
-            for line in labels.read_text().splitlines():
-                x, y, w, h = np.array(line.split()[1:5], float) * (photo.shape[1::-1] * 2)
-                cv2.rectangle(
-                    known, (int(x - w / 2), int(y - h / 2)), (int(x + w / 2), int(y + h / 2)), 0, -1
-                )
-            if known.mean() < 0.5:
-                continue
-            photo = np.where(known[..., None], photo, spread(photo.astype(np.float32), known)).astype(
-                np.uint8
-            )
-        photos.append(photo)
-    return photos
 
 
 def noise(rng: Rng, side: int, across: int, down: int | None = None) -> np.ndarray:
@@ -47,16 +23,18 @@ def placement(
     return np.column_stack([linear, target - linear @ source])
 
 
-def backdrop(rng: Rng, side: int, photos: list[np.ndarray]) -> np.ndarray:
-    if not photos or rng.random() < 0.25:
-        return _surface(rng, side)
+def backdrop(rng: Rng, side: int, photos: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Colours and labels: part of one of the surroundings, or a made-up surface."""
+    if not photos or rng.random() < 0.2:
+        return _surface(rng, side), np.full((side, side, 4), NOTHING, np.float32) / 255
     photo = photos[rng.integers(len(photos))]
     height, width = photo.shape[:2]
-    centre = width * rng.uniform(0.2, 0.8), height * rng.uniform(0.2, 0.8)
-    scale = side / min(height, width) * np.exp(rng.uniform(0, 1.3))
+    centre = width * rng.uniform(0.3, 0.7), height * rng.uniform(0.3, 0.7)
+    scale = side / min(height, width) * np.exp(rng.uniform(-0.1, 1))
     matrix = placement(rng, centre, np.full(2, side / 2), scale, rng.uniform(0, 6.3))
     view = cv2.warpAffine(photo, matrix, (side, side), borderMode=cv2.BORDER_REFLECT).astype(np.float32)
-    return view[..., rng.permutation(3)].copy() if rng.random() < 0.15 else view
+    channels = rng.permutation(3) if rng.random() < 0.15 else range(3)
+    return np.ascontiguousarray(view[..., channels]), view[..., 3:] / 255
 
 
 def _surface(rng: Rng, side: int) -> np.ndarray:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ripeness.data.staged import Item
-from ripeness.growth.matte.edges import cut_out, resize
+from ripeness.growth.matte.edges import Outline, resize
 from ripeness.growth.matte.network import Matte
 from ripeness.photos import open_photo
 
@@ -18,7 +18,7 @@ class Cutout:
     """Arrays are SIDE x SIDE bytes."""
 
     photo: np.ndarray
-    labels: np.ndarray  # any fruit, the centred fruit's core, where cores are known
+    labels: np.ndarray  # any fruit, the centred fruit's core, core known, fruit known
     sprite: np.ndarray  # the centred fruit alone: RGB and opacity
     roundness: float  # area over convex area: low where a leaf hides the fruit or the mask is wrong
     trusted: bool  # the mask was given, so it also marks the neighbours
@@ -49,7 +49,7 @@ def masks_of(item: Item, photo: np.ndarray, teacher: Matte | None) -> tuple[np.n
 def _guess_mask(photo: np.ndarray, teacher: Matte | None) -> np.ndarray:
     """The fruit in the middle of a photo: the teacher's view where it has one, or else GrabCut's."""
     if teacher is not None:
-        fruit = teacher.predict(resize(photo, SIDE, SIDE)[None])[0, ..., 0]
+        fruit = teacher.predict(resize(photo, SIDE, SIDE))[..., 0]
         parts = cv2.connectedComponents((fruit > 0.5).astype(np.uint8))[1]
         middle = parts[SIDE // 4 : -SIDE // 4, SIDE // 4 : -SIDE // 4]
         if (middle > 0).mean() > 0.1:
@@ -88,10 +88,10 @@ def core_of(alpha: np.ndarray) -> np.ndarray:
 def _cutout(item: Item, teacher: Matte | None) -> Cutout:
     photo = resize(np.asarray(open_photo(item.path, 2 * SIDE)), SIDE, SIDE)
     mask, others = (resize(layer, SIDE, SIDE) for layer in masks_of(item, photo, teacher))
-    colours, alpha = cut_out(photo.astype(np.float32), mask, band=2)
+    colours, alpha = Outline(photo, mask, band=2).cut()
     points = cv2.findNonZero((alpha > 0.5).astype(np.uint8))
     area = float((alpha > 0.5).sum())
     roundness = area / (cv2.contourArea(cv2.convexHull(points)) + 1) if area > 0.04 * SIDE**2 else 0.0
-    labels = np.dstack([np.maximum(alpha, others), core_of(alpha), 1 - others])
+    labels = np.dstack([np.maximum(alpha, others), core_of(alpha), 1 - others, np.ones_like(alpha)])
     sprite = np.dstack([colours, 255 * alpha]).round().astype(np.uint8)
     return Cutout(photo, (255 * labels).round().astype(np.uint8), sprite, roundness, item.mask is not None)

@@ -6,6 +6,9 @@ import numpy as np
 from ripeness.growth.matte.backdrops import Rng, backdrop, fingers, leaves, noise, placement
 from ripeness.growth.matte.cutouts import SIDE, Cutout, core_of
 from ripeness.growth.matte.edges import resize
+from ripeness.growth.matte.surroundings import NOTHING
+
+BACKGROUND = np.array(NOTHING, np.float32) / 255
 
 
 class Scenes:
@@ -18,16 +21,19 @@ class Scenes:
         ]
 
     def draw(self, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-        """A photo in 0..255, and its labels: fruit, core, where cores are known, then each crop."""
+        """A photo in 0..255, and its labels: fruit, core, core known and fruit known."""
         crop = int(rng.integers(len(self.crops)))
         cutout = self.crops[crop][rng.integers(len(self.crops[crop]))]
-        scene = _Scene(rng, backdrop(rng, SIDE, self.backgrounds), len(self.crops))
+        scene = _Scene(rng, *backdrop(rng, SIDE, self.backgrounds))
         if rng.random() < (0.45 if cutout.trusted else 0.12):
-            scene.show(cutout, crop)
+            scene.show(cutout)
             return _develop(rng, scene.photo), scene.labels
-        if rng.random() < 0.3:  # a patch that is pasted but is no fruit, so that pasting is no clue
-            patch = np.dstack([backdrop(rng, SIDE, self.backgrounds), cutout.sprite[..., 3]])
-            scene.paste(patch, None, rng.uniform(0, SIDE, 2), rng.uniform(20, 110))
+        if scene.labels[..., 0].mean() > 0.1 and rng.random() < 0.6:  # real fruit, left as it is
+            return _develop(rng, scene.photo), scene.labels
+        colours, labels = backdrop(rng, SIDE, self.backgrounds)
+        if rng.random() < 0.5 and not labels[..., 0].any():  # pasted, yet no fruit
+            patch = np.dstack([colours, cutout.sprite[..., 3]])
+            scene.paste(patch, False, rng.uniform(0, SIDE, 2), rng.uniform(20, 110))
         kind = rng.choice(["none", "few", "hand", "heap"], p=[0.12, 0.32, 0.26, 0.3])
         if kind == "heap":
             self._heap(scene, crop)
@@ -86,21 +92,21 @@ class Scenes:
                 glint, (rng.uniform(0.38, 0.62, 2) * side).astype(int), side // 22, rng.uniform(50, 250), -1
             )
             sprite[..., :3] += cv2.GaussianBlur(glint, (0, 0), side * rng.uniform(0.01, 0.05))[..., None]
-        scene.paste(sprite, crop, at, size)
-        if size > 40 and rng.random() < 0.15:
+        scene.paste(sprite, True, at, size)
+        if size > 40 and rng.random() < (0.25 if light == 1 and like is None else 0.04):
             scene.cover(
                 *leaves(rng, SIDE, at + rng.normal(0, size / 7, 2), size * rng.uniform(0.12, 0.3), calyx=True)
             )
 
 
 class _Scene:
-    def __init__(self, rng: Rng, photo: np.ndarray, crops: int) -> None:
+    def __init__(self, rng: Rng, photo: np.ndarray, labels: np.ndarray) -> None:
         self.rng, self.photo = rng, photo.astype(np.float32)
-        self.labels = np.zeros((SIDE, SIDE, 3 + crops), np.float32)
-        self.labels[..., 2] = 1
+        self.labels = labels
+        self.sun, self.softness = rng.uniform(-0.2, 0.2, 2), np.exp(rng.uniform(-4, -1.5))
         self.smooth = rng.random() < 0.25
 
-    def show(self, cutout: Cutout, crop: int) -> None:
+    def show(self, cutout: Cutout) -> None:
         """A real photo, nearer or further."""
         rng = self.rng
         scale = np.exp(rng.uniform(-1.1, 0.2)) if rng.random() < 0.6 else 1.0
@@ -112,33 +118,30 @@ class _Scene:
             for layer in (cutout.photo, cutout.labels)
         )
         self.photo = photo.astype(np.float32)
-        self.labels[..., :3] = labels / 255
-        self.labels[..., 3 + crop] = self.labels[..., 0]
+        self.labels[:] = labels / 255
 
-    def paste(self, sprite: np.ndarray, crop: int | None, at: np.ndarray, size: float) -> None:
-        low, high = np.clip([at - 0.65 * size, at + 0.65 * size], 0, SIDE).astype(int)
+    def paste(self, sprite: np.ndarray, is_fruit: bool, at: np.ndarray, size: float) -> None:
+        low, high = np.clip([at - 0.7 * size, at + 0.7 * size], 0, SIDE).astype(int)
         if (high - low).min() < 2:
             return
         side, area = len(sprite), np.s_[low[1] : high[1], low[0] : high[0]]
         matrix = placement(self.rng, (side / 2, side / 2), at - low, size / side, self.rng.uniform(0, 6.3))
         placed = cv2.warpAffine(sprite, matrix, high - low)
-        alpha, blur = placed[..., 3] / 255, int(size / 6) + 1
-        shadow = cv2.blur(alpha, (blur, blur), anchor=self.rng.integers(blur, size=2))
+        alpha, blur = placed[..., 3] / 255, int(size * self.softness) + 1
+        shift = np.column_stack([np.eye(2), size * self.sun])
+        shadow = cv2.blur(cv2.warpAffine(alpha, shift, high - low), (blur, blur))
         photo, labels = self.photo[area], self.labels[area]
         photo *= (1 - self.rng.uniform(0.1, 0.9) * shadow)[..., None]
         photo += (placed[..., :3] - photo) * alpha[..., None]
-        labels *= (1 - alpha)[..., None]
-        labels[..., 2] = 1
+        labels += (BACKGROUND - labels) * alpha[..., None]
         labels[..., 1] *= cv2.blur(alpha, (3, 3)) < 0.1
-        if crop is not None:
+        if is_fruit:
             labels[..., 0] += alpha
             labels[..., 1] += core_of(alpha)
-            labels[..., 3 + crop] += alpha
 
     def cover(self, colours: np.ndarray, alpha: np.ndarray) -> None:
         self.photo += (colours - self.photo) * alpha[..., None]
-        self.labels *= (1 - alpha)[..., None]
-        self.labels[..., 2] = 1
+        self.labels += (BACKGROUND - self.labels) * alpha[..., None]
 
 
 def _develop(rng: Rng, photo: np.ndarray) -> np.ndarray:

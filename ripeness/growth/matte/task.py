@@ -10,25 +10,21 @@ from torch.nn import functional as F
 
 from ripeness.data.staged import read_staged
 from ripeness.growth.grids import grid
-from ripeness.growth.matte.backdrops import load_backgrounds
 from ripeness.growth.matte.cutouts import make_cutouts
 from ripeness.growth.matte.network import Matte, load_matte
 from ripeness.growth.matte.options import MatteOptions
 from ripeness.growth.matte.scenes import Scenes
+from ripeness.growth.matte.surroundings import load_surroundings
 from ripeness.training.task import Setup, Step, Task
 
 
 class MatteTask(Task[MatteOptions]):
     def __init__(self, options: MatteOptions, setup: Setup) -> None:
         super().__init__(options, setup)
-        sets = [read_staged(folder) for folder in (setup.data, *options.more_data)]
-        self.crops = [staged.name for staged in sets]
-        teacher = load_matte(setup.start).eval() if setup.start else None
-        self.model = (
-            load_matte(setup.start, self.crops) if setup.start else Matte(self.crops, pretrained=True)
-        )
-        backgrounds = load_backgrounds(options.backgrounds)
-        self.scenes = Scenes([make_cutouts(s.train, options.cutouts, teacher) for s in sets], backgrounds)
+        sets = [read_staged(setup.data, setup.stages), *map(read_staged, options.more_data)]
+        self.model = load_matte(setup.start).train() if setup.start else Matte(pretrained=True)
+        backgrounds = load_surroundings(options.backgrounds, options.heaps)
+        self.scenes = Scenes([make_cutouts(s.train, options.cutouts, None) for s in sets], backgrounds)
         held_out = Scenes([make_cutouts(s.val, 30, None) for s in sets], backgrounds)
         self.held_out = draw_batch(held_out, np.random.default_rng(0), 96, setup.device)
         backbone = list(self.model.down.parameters())
@@ -45,16 +41,17 @@ class MatteTask(Task[MatteOptions]):
 
     def validate(self, model: nn.Module) -> dict[str, float]:
         photos, labels = self.held_out
-        found, real = model(photos)[0][:, 0] > 0, F.avg_pool2d(labels, 2)[:, 0] > 0.5
+        real, _, _, known = (F.avg_pool2d(labels, 2) > 0.5).unbind(1)
+        found = (model(photos)[:, 0] > 0) & known
         return {"iou": float((found & real).sum() / (found | real).sum())}
 
     def samples(self, model: nn.Module) -> Image.Image:
         photos = self.held_out[0][:10]
-        marks = F.interpolate(model(photos)[0], scale_factor=2).sigmoid()
+        marks = F.interpolate(model(photos), scale_factor=2).sigmoid()
         return grid([photos / 255, marks[:, [1, 0, 1]]])
 
     def describe(self, model: nn.Module) -> dict[str, Any]:
-        return {"crops": self.crops}
+        return {}
 
 
 def draw_batch(
@@ -68,19 +65,14 @@ def draw_batch(
 
 
 def matte_loss(matte: nn.Module, photos: Tensor, labels: Tensor) -> Tensor:
-    # Depthwise convolutions gain nothing from bf16, and outlines need the precision.
-    with torch.autocast(photos.device.type, enabled=False):
-        outline, kind = matte(photos)
-    logits = F.interpolate(outline, scale_factor=2, mode="bilinear")
-    fruit, core, known = labels[:, :3].clamp(0, 1).unbind(1)
+    logits = F.interpolate(matte(photos), scale_factor=2, mode="bilinear")
+    fruit, core, core_known, known = labels.clamp(0, 1).unbind(1)
     edge = F.avg_pool2d(fruit, 5, 1, 2).sub(fruit).abs().gt(0.05)
-    found = logits[:, 0].sigmoid()
+    found, fruit = logits[:, 0].sigmoid() * known, fruit * known
     # Overlap for each photo, so that one small fruit counts as much as a heap.
     dice = 1 - (2 * (found * fruit).sum((1, 2)) + 50) / ((found + fruit).sum((1, 2)) + 50)
-    crops = F.avg_pool2d(labels[:, 3:], 16)
     return (
-        F.binary_cross_entropy_with_logits(logits[:, 0], fruit, 1 + 2.0 * edge)
-        + 2 * F.binary_cross_entropy_with_logits(logits[:, 1], core, known)
+        F.binary_cross_entropy_with_logits(logits[:, 0], fruit, known * (1 + 2 * edge * core_known))
+        + 2 * F.binary_cross_entropy_with_logits(logits[:, 1], core, core_known)
         + 0.5 * dice.mean()
-        - 0.2 * (crops * kind.log_softmax(1)).sum() / (crops.sum() + 1)
     )

@@ -1,0 +1,29 @@
+"""Ways in which a user's photo differs from a training photo."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def turn(fruits: Tensor, rng: np.random.Generator) -> Tensor:
+    """Mirror a batch, and sometimes turn it."""
+    fruits = fruits.flip(3) if rng.random() < 0.5 else fruits
+    return fruits.rot90(int(rng.integers(1, 4)), (2, 3)) if rng.random() < 0.35 else fruits
+
+
+class Camera:
+    """For a share of the fruits: another lamp, another exposure and a phone's deeper blacks."""
+
+    def __init__(self, fruits: Tensor, share: float) -> None:
+        warmth, light = torch.randn(2, len(fruits), 1, 1, 1).to(fruits)
+        chance, depth = torch.rand(2, len(fruits), 1, 1, 1).to(fruits)
+        colour, tint = fruits.new_tensor([[1, 1, 1, 0], [1, 0, -1.4, 0]])[..., None, None]
+        chosen = chance < share
+        self.gain = (chosen * ((0.04 + 0.09 * warmth) * tint + (0.05 + 0.22 * light) * colour)).exp()
+        self.black = chosen * 0.13 * depth * colour
+
+    def shoot(self, fruits: Tensor) -> Tensor:
+        return ((fruits - self.black) * self.gain).clamp_(0, 1)
+
+    def undo(self, colours: Tensor) -> Tensor:
+        return colours / self.gain[:, :3] + self.black[:, :3]
