@@ -2,9 +2,9 @@
 
 import gradio as gr
 
-from pages import access, look, ripen, train
+from pages import access, grade, look, ripen, train
 
-TABS = {"Ripen": ripen, "Train": train}
+TABS = {"Ripen": ripen, "Grade": grade, "Train": train}
 
 
 def build() -> gr.Blocks:

@@ -36,7 +36,7 @@ class Lot:
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     lot, made = gr.State(Lot()), gr.File(visible=False)
-    with gr.Row():
+    with gr.Row(elem_id="grade-tab"):
         with gr.Column(scale=5, min_width=320):
             line = gr.HTML(elem_id="grade-headline", padding=False)
             picture = gr.Image(
@@ -77,6 +77,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
                 show_label=False,
                 columns=4,
                 height=330,
+                object_fit="contain",
                 allow_preview=False,
                 interactive=False,
                 buttons=[],
@@ -140,7 +141,10 @@ def _open(lot: Lot, *models: str) -> Lot:
 def _upload(
     files: list[str], finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS
 ) -> Lot:
-    return _inspect([Path(file) for file in files], (finder, grader, defects), progress)
+    lot = _inspect([Path(file) for file in files], (finder, grader, defects), progress)
+    if len(files) > 1 and (unread := sum(bool(photo.error) for photo in lot.inspections)):
+        gr.Warning(f"{unread} of {len(files)} files could not be read. The table says why.")
+    return lot
 
 
 def _pick_example(finder: str, grader: str, defects: str, picked: gr.SelectData) -> Lot:

@@ -49,7 +49,7 @@ def rows(report: Report) -> list[list]:
         [
             number,
             apple.grade,
-            percent(apple.confidence),
+            percent(apple.confidence) + " ?" * apple.unsure,
             f"{apple.damage_level}, {apple.damage_share:.1%}" if apple.defects else apple.damage_level,
             len(apple.defects),
             "Unsure: take a look" * apple.unsure,

@@ -9,7 +9,7 @@ from ripeness.apples.detections import FLOOR, Detections, decode, merged
 from ripeness.apples.runtime import Model
 
 LIKELY = 0.35
-SMALL = 0.13  # an apple's side, as a share of the photo's
+SMALL = 0.17  # an apple's side, as a share of the photo's
 
 
 class Finder:

@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from ripeness import checkpoints
 from ripeness.apples import pruning
 from ripeness.apples.shape import Shape, read_shape
-from ripeness.apples.trunk import CHANNELS, Trunk, backbone
+from ripeness.apples.trunk import CHANNELS, Trunk
 from ripeness.errors import InputError
+from ripeness.mobilenet import mobilenet
 
 STRIDES = (8, 16, 32)
 NECK = 64
@@ -22,7 +23,7 @@ TOP = 960
 class Grader(nn.Module):
     def __init__(self, shape: Shape, pretrained: bool) -> None:
         super().__init__()
-        source = backbone(pretrained)
+        source = mobilenet(pretrained)
         self.trunk = Trunk(source, shape.attention)
         self.top = source.blocks[4]
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(TOP, len(shape.classes)))
@@ -51,7 +52,7 @@ class Detector(nn.Module):
 
     def __init__(self, shape: Shape, pretrained: bool) -> None:
         super().__init__()
-        self.trunk = Trunk(backbone(pretrained), shape.attention)
+        self.trunk = Trunk(mobilenet(pretrained), shape.attention)
         self.lateral = nn.ModuleList(_layer(width, 1) for width in CHANNELS)
         self.blend = nn.ModuleList(_layer(NECK, 3) for _ in STRIDES)
         self.towers = nn.ModuleList(_layer(NECK, 3) for _ in STRIDES)

@@ -1,6 +1,6 @@
 """The options of the three apple tasks. No torch here: pages and --help read them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -49,22 +49,23 @@ class DefectOptions(AppleOptions):
 
 
 # The presets other than the default are the two stages that made each shipped model.
+_DINO: dict[str, Any] = {"batch_size": 48, "teacher": "facebook/dinov2-small"}
+_DETECTOR: dict[str, Any] = {"batch_size": 12, "size": 288}
+_FULL: dict[str, Any] = {"learning_rate": 2e-3, "weights": "imagenet"}
+_PRUNED: dict[str, Any] = {"learning_rate": 1e-3, "pruning": "distillation", "seed": 1}
+
 GRADER = {
-    "default": GraderOptions(batch_size=32, learning_rate=5e-4),
-    "full": GraderOptions(
-        batch_size=48, learning_rate=2e-3, weights="imagenet", teacher="facebook/dinov2-small"
-    ),
-    "pruned": GraderOptions(
-        batch_size=48, learning_rate=1e-3, teacher="facebook/dinov2-small", pruning="distillation", seed=1
-    ),
+    "default": GraderOptions(batch_size=32, learning_rate=3e-4),
+    "full": GraderOptions(**_DINO, **_FULL),
+    "pruned": GraderOptions(**_DINO, **_PRUNED, views=16000),
 }
 FINDER = {
-    "default": FinderOptions(size=288, learning_rate=5e-4),
-    "full": FinderOptions(size=288, learning_rate=2e-3, weights="imagenet"),
-    "pruned": FinderOptions(size=288, learning_rate=1e-3, pruning="distillation", alpha=0.3, seed=1),
+    "default": FinderOptions(**_DETECTOR, learning_rate=3e-4),
+    "full": FinderOptions(**_DETECTOR, **_FULL),
+    "pruned": FinderOptions(**_DETECTOR, **_PRUNED, alpha=0.3),
 }
 DEFECTS = {
-    "default": DefectOptions(size=288, learning_rate=5e-4),
-    "full": DefectOptions(size=288, learning_rate=2e-3, weights="imagenet"),
-    "pruned": DefectOptions(size=288, learning_rate=1e-3, pruning="distillation", alpha=0.3, seed=1),
+    "default": DefectOptions(**_DETECTOR, learning_rate=3e-4),
+    "full": DefectOptions(**_DETECTOR, **_FULL),
+    "pruned": DefectOptions(**_DETECTOR, **_PRUNED, alpha=0.3),
 }

@@ -2,21 +2,15 @@
 
 from typing import Any, Self
 
-import timm
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ripeness.apples.attention import attention
 from ripeness.apples.options import Attention
+from ripeness.mobilenet import freeze_wide_filters
 
-BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 IMAGENET_COLOURS = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)  # mean and spread
 CHANNELS = (64, 96, 128)  # at strides 8, 16 and 32
-
-
-def backbone(pretrained: bool) -> Any:
-    return timm.create_model(BACKBONE, pretrained=pretrained)
 
 
 class Trunk(nn.Module):
@@ -28,21 +22,16 @@ class Trunk(nn.Module):
         self.colours: Tensor
         self.register_buffer("colours", torch.tensor(IMAGENET_COLOURS), persistent=False)
         self.stem_frozen = False
-        for block in self.blocks():
-            if hasattr(block.dw_mid, "conv") and block.dw_mid.conv.stride == (2, 2):
-                block.dw_mid.conv.__class__ = StridedDepthwise
 
     def blocks(self) -> list[Any]:
         """The inverted bottlenecks, whose inner channels can be pruned."""
         return [module for module in self.stages.modules() if hasattr(module, "pw_exp")]
 
     def freeze_costly(self) -> None:
-        """The stem and the 5 x 5 filters hold 3% of the weights but take half of a CPU's training step."""
+        """The stem and the 5 x 5 filters hold few weights, but take much of a CPU's training step."""
         self.stem.requires_grad_(False).eval()
         self.stem_frozen = True
-        for module in self.stages.modules():
-            if isinstance(module, nn.Conv2d) and module.kernel_size == (5, 5):
-                module.requires_grad_(False)
+        freeze_wide_filters(self.stages)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -59,13 +48,3 @@ class Trunk(nn.Module):
             x = attend(stage(x))
             maps.append(x)
         return maps
-
-
-class StridedDepthwise(nn.Conv2d):
-    """oneDNN has no fast gradient for this layer. Computing every cell and dropping most is quicker."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not (self.training and input.is_cpu):
-            return super().forward(input)
-        dense = F.conv2d(input, self.weight, self.bias, 1, self.padding, 1, self.groups)
-        return dense[:, :, ::2, ::2].contiguous(memory_format=torch.channels_last)

@@ -4,18 +4,25 @@ from pathlib import Path
 
 import typer
 
+from ripeness.apples.finder import Finder
 from ripeness.apples.recipe.sets import Sets
 from ripeness.apples.recipe.stock import Stock
 
 
-def main(data: Path, out: Path) -> None:
-    """Build the apple training sets from DATA, which holds apples/, avocado/, tomato/ and tomato-masks/."""
-    if any(out.glob("*/")):
-        raise typer.BadParameter(f"{out} already holds folders. Choose a new one.")
+def main(data: Path, out: Path, finder: str = "") -> None:
+    """Build the apple training sets from DATA, which holds apples/, avocado/, tomato/ and tomato-masks/.
+
+    With a trained --finder, it adds only OUT/grades-mined, for the grader's second stage.
+    """
+    if any(out.glob("grades-mined/" if finder else "*/")):
+        raise typer.BadParameter(f"{out} already holds these sets. Choose a new folder.")
     sets = Sets(Stock(data, out / "fruit.json"), out)
-    sets.write_grades()
-    sets.write_find()
-    sets.write_defects()
+    if finder:
+        sets.write_grades(Finder(finder))
+    else:
+        sets.write_grades()
+        sets.write_find()
+        sets.write_defects()
 
 
 if __name__ == "__main__":

@@ -71,6 +71,15 @@ def turn_green(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.dstack([(rgb + (green - rgb) * share).astype(np.uint8), pixels[..., 3:]])
 
 
+def blush(apple: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    skin = apple[..., :3] + rng.uniform(0, 0.4) * (apple[..., :3].mean(-1, keepdims=True) - apple[..., :3])
+    down, across = np.meshgrid(*(np.linspace(-1, 1, side) for side in skin.shape[:2]), indexing="ij")
+    angle = rng.uniform(0, 2 * np.pi)
+    cheek = (np.cos(angle) * across + np.sin(angle) * down + rng.uniform(-0.2, 0.3)).clip(0, 0.8)[..., None]
+    red = skin.max(-1, keepdims=True) * [0.95, rng.uniform(0.35, 0.6), 0.35]
+    return np.dstack([(skin + cheek * (red - skin)).astype(np.uint8), apple[..., 3:]])
+
+
 def injure(
     apple: np.ndarray, lesions: list[np.ndarray], rng: np.random.Generator, reach: float = 0.42
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,7 +10,9 @@ import numpy as np
 from PIL import Image
 
 from ripeness.apples.crops import areas, cut, ovals, resize, shared
+from ripeness.apples.finder import Finder
 from ripeness.apples.recipe import paste
+from ripeness.apples.recipe.mine import mined
 from ripeness.apples.recipe.stock import Scene, Stock, pixels_of, source_of
 from ripeness.photos import photos_in
 
@@ -27,15 +30,20 @@ class Sets:
         ]
         self.orchards = self.scenes["bbch76"] + self.scenes["bbch81"]
 
-    def write_grades(self) -> None:
+    def write_grades(self, finder: Finder | None = None) -> None:
+        """With a finder, the second round's set: other composites, and the finder's own crops."""
+        crops, folder = self._graded(), self.out / ("grades-mined" if finder else "grades")
+        if finder:
+            self.rng = np.random.default_rng(1)
+            crops = chain(crops, mined(self.stock, finder), self._blushing())
         for split in ("train", "val"):
             for path in photos_in(self.stock.apples / "grades" / split):
                 place = "val" if source_of(path) == HELD_OUT else split
-                _copy(path, self.out / "grades" / place / path.parent.name / f"{path.stem}-{split}.jpg")
-        for number, (source, grade, crop) in enumerate(self._graded()):
+                _copy(path, folder / place / path.parent.name / f"{path.stem}-{split}.jpg")
+        for number, (source, grade, crop) in enumerate(crops):
             scale = min(1, 224 / max(crop.shape))
             crop = resize(crop, round(crop.shape[1] * scale), round(crop.shape[0] * scale))
-            _save(crop, self.out / "grades/train" / grade / f"{source}_m{number}.jpg")
+            _save(crop, folder / "train" / grade / f"{source}_m{number}.jpg")
 
     def write_find(self) -> None:
         folder = self._start_boxes("find", ["val"])
@@ -118,6 +126,14 @@ class Sets:
                 yield "grafted", "defective", self._placed(apple, rng.random() < 0.65)
             if rng.random() < 0.5:
                 yield "pasted", "other", self._placed(self._pick(cutouts["other"]), rng.random() < 0.2)
+
+    def _blushing(self) -> Iterator[tuple[str, str, np.ndarray]]:
+        """Young fruit often has a red cheek, and is duller than a shop's green apples."""
+        for _ in range(300):
+            apple = paste.blush(self._green(), self.rng)
+            yield "pasted", "unripe", self._placed(apple, leafy=True)
+            if self.rng.random() < 0.3:
+                yield "pasted", "ripe", self._placed(apple, leafy=False)
 
     def _pasted_scenes(self) -> Iterator[Scene]:
         """Apples held up in a shop, and green or damaged ones close up on a branch."""

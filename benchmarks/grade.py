@@ -1,0 +1,141 @@
+"""Grading speed and memory: `python -m benchmarks.grade [--yolo yolo11n.onnx]`. Run it on an idle machine."""
+
+import io
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import psutil
+import timm
+import torch
+import typer
+from PIL import Image, ImageOps
+from playwright.sync_api import expect
+
+import ripeness
+from benchmarks.browser import chromium, running_app
+from ripeness.apples.runtime import Model, open_session
+from ripeness.data.examples import SHIPPED
+from ripeness.photos import open_photo
+
+SIZES = {"640 x 480": (640, 480), "12 MP": (4000, 3000)}
+
+
+def race(rounds: int, **calls: Callable[[], object]) -> dict[str, float]:
+    """Median milliseconds. The calls take turns in short bursts, so that a slow moment costs all alike."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(rounds):
+        for name, call in calls.items():
+            call()
+            for _ in range(5):
+                start = time.perf_counter()
+                call()
+                times[name].append(time.perf_counter() - start)
+    return {name: round(1000 * statistics.median(values), 2) for name, values in times.items()}
+
+
+def grader_against_resnet() -> dict[str, float]:
+    file, resnet_input = io.BytesIO(), torch.rand(1, 3, 224, 224)
+    with warnings.catch_warnings(action="ignore"):
+        network = timm.create_model("resnet50").eval()
+        torch.onnx.export(network, (resnet_input,), file, input_names=["x"], dynamo=False)  # type: ignore[arg-type]
+    resnet, grader = open_session(file.getvalue()), Model("apple-grader", "grader")
+    crop = np.zeros((1, grader.shape.size, grader.shape.size, 3), np.uint8)
+    ms = race(8, grader=lambda: grader(crop), resnet50=lambda: resnet.run(None, {"x": resnet_input.numpy()}))
+    return ms | {"ratio": round(ms["resnet50"] / ms["grader"], 1)}
+
+
+def pipeline_against_yolo(photo: Path, yolo: Path | None) -> dict[str, float]:
+    """From the file to the verdict. YOLO is spared its non-maximum suppression."""
+    if len(ripeness.grade(photo).apples) != 1:
+        raise RuntimeError("The timed photo must give one apple.")
+    if yolo is None:
+        return race(6, pipeline=lambda: ripeness.grade(photo))
+    session = open_session(yolo.read_bytes())
+
+    def prepared() -> dict[str, np.ndarray]:
+        pixels = np.asarray(ImageOps.pad(open_photo(photo, 640), (640, 640)))
+        return {"images": np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32) / 255}
+
+    ready = prepared()
+    ms = race(
+        6,
+        pipeline=lambda: ripeness.grade(photo),
+        yolo=lambda: session.run(None, prepared()),
+        yolo_network_only=lambda: session.run(None, ready),
+    )
+    return ms | {"ratio": round(ms["yolo"] / ms["pipeline"], 2)}
+
+
+def command(photo: Path, count: int) -> dict[str, object]:
+    """`ripeness grade` on that many copies: its seconds, and its peak memory in each quarter of the run."""
+    folder = photo.with_name(f"copies-{count}")
+    folder.mkdir()
+    for number in range(count):
+        (folder / f"{number}.jpg").hardlink_to(photo)
+    start, used = time.perf_counter(), []
+    process = psutil.Popen(
+        [sys.executable, "-m", "ripeness", "grade", folder, "--json"], stdout=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        used.append(process.memory_info().rss / 2**20)
+        time.sleep(0.02)
+    if process.returncode:
+        raise RuntimeError("The command failed.")
+    peaks = [round(part.max()) for part in np.array_split(np.array(used), 4)]
+    return {"seconds": round(time.perf_counter() - start, 2), "peak_MiB_by_quarter": peaks}
+
+
+def page(photos: dict[str, Path]) -> dict[str, float]:
+    """Milliseconds from choosing a file to its row in the table."""
+    times = {}
+    with running_app() as address, chromium() as browser:
+        tab = browser.new_page()
+        tab.goto(address)
+        tab.get_by_role("tab", name="Grade").click()
+        expect(tab.locator("#grade-headline")).to_contain_text("synthetic", timeout=60_000)
+        for name, photo in photos.items():
+            taken = []
+            for number in range(5):
+                copy = photo.with_stem(f"{photo.stem}-{number}")
+                copy.hardlink_to(photo)
+                start = time.perf_counter()
+                tab.locator("#grade-tab input[type=file]").set_input_files(copy)
+                tab.wait_for_function(
+                    "name => document.querySelector('#grade-table').innerText.includes(name)", arg=copy.name
+                )
+                taken.append(time.perf_counter() - start)
+            times[name] = round(1000 * statistics.median(taken))
+    return times
+
+
+def main(
+    yolo: Path | None = typer.Option(None, help="YOLO11n at 640 px as ONNX. Untrained weights do."),  # noqa: B008
+    photos: int = typer.Option(1000, help="12 MP photos for the memory run."),
+) -> None:
+    one_apple = open_photo(SHIPPED / "apple" / "synthetic-spots.jpg").crop((600, 150, 1200, 750))
+    with tempfile.TemporaryDirectory() as temporary:
+        files = {name: Path(temporary, f"{width}.jpg") for name, (width, _) in SIZES.items()}
+        for name, file in files.items():
+            pixels = np.asarray(ImageOps.pad(one_apple, SIZES[name], color="#c8c4bc"))
+            grain = np.random.default_rng(0).integers(
+                -4, 5, (*pixels.shape[:2], 1), np.int16
+            )  # as a camera adds
+            Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(file, quality=92)
+        print("grader, ms", json.dumps(grader_against_resnet()), flush=True)
+        for name, file in files.items():
+            print(f"one apple, {name}, ms", json.dumps(pipeline_against_yolo(file, yolo)), flush=True)
+        for count in (1, photos):
+            print(f"command, {count} of 12 MP", json.dumps(command(files["12 MP"], count)), flush=True)
+        print("page, ms", json.dumps(page(files)))
+
+
+if __name__ == "__main__":
+    typer.run(main)
