@@ -37,30 +37,35 @@ def apart() -> None:
 
 @app.command()
 def speed(
-    device: str = "auto", preset: str = "default", steps: int = 60, warm: int = 10, compile: str = "auto"
+    device: str = "auto",
+    preset: str = "default",
+    steps: int = 60,
+    warm: int = 10,
+    compile: str = "auto",
+    processes: int = 1,
 ) -> None:
     """Images a second, against a plain float32 loop at its better number of DataLoader workers."""
     data = write_practice_set(SCRATCH / "practice", photos_per_stage=16)
     spec = catalog.plan("ripenessgan", data, preset, minutes=60, device=device, options={"compile": compile})
     run = catalog.create(SCRATCH / "run", spec)
-    rates = {}
-    for loop in ("ours", "0", str(max(1, min(8, (os.cpu_count() or 1) // 2)))):
-        command = [
-            sys.executable,
-            "-m",
-            "benchmarks.train_plain",
-            str(run.folder),
-            loop,
-            str(warm),
-            str(steps),
-        ]
-        rates[loop] = float(subprocess.check_output(command).split()[-1])
-        print(f"{loop if loop == 'ours' else f'plain, {loop} workers':<18}{rates[loop]:8.1f} images/s")
-    print(f"ratio {rates.pop('ours') / max(rates.values()):.2f}")
+
+    def rate(label: str, loop: str, *launcher: str) -> float:
+        command = [*launcher, "-m", "benchmarks.train_plain", str(run.folder), loop, str(warm), str(steps)]
+        found = float(subprocess.check_output([sys.executable, *command]).split()[-1])
+        print(f"{label:<20}{found:8.2f} images/s", flush=True)
+        return found
+
+    ours = rate("ours", "ours")
+    workers = max(1, min(8, (os.cpu_count() or 1) // 2))
+    plain = max(rate(f"plain, {count} workers", str(count)) for count in (0, workers))
+    print(f"ratio {ours / plain:.2f}")
+    if processes > 1:
+        torchrun = f"-m torch.distributed.run --master-addr 127.0.0.1 --nproc-per-node {processes}"
+        print(f"ratio {rate(f'ours, {processes} processes', 'ours', *torchrun.split()) / plain:.2f}")
 
 
 @app.command()
-def slider(data: Path, minutes: float = 5, keep: Path | None = None, score: bool = True) -> None:
+def slider(data: Path, minutes: float = 5, keep: Path | None = None, split: str = "test") -> None:
     """Zip DATA/train with plain stage names, train as the page does, and score the slider on DATA/test."""
     with zipfile.ZipFile(file := SCRATCH / f"{data.resolve().name}.zip", "w") as archive:
         for entry in find_photos(data / "train"):
@@ -73,10 +78,9 @@ def slider(data: Path, minutes: float = 5, keep: Path | None = None, score: bool
         f"{time.monotonic() - began:.0f} s from zip to weights, {run.status.step} steps, peak {peak} MB",
         flush=True,
     )
-    if score:
-        from ripeness.evaluation.stages import evaluate_stages
+    from ripeness.evaluation.stages import evaluate_stages
 
-        print(json.dumps(evaluate_stages(run.folder, data), indent=1))
+    print(json.dumps(evaluate_stages(run.folder, data, split), indent=1))
 
 
 @app.command()

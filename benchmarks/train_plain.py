@@ -6,6 +6,7 @@ clipping and seeding. Its photos are already cut out and at their final size.
 """
 
 import copy
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -97,4 +98,7 @@ if __name__ == "__main__":
     run = catalog.find(folder)
     device = devices.pick(run.spec.device)
     step = ours(run, device) if loop == "ours" else plain(run, device, int(loop))
-    print(images_a_second(step, run.spec.options["batch_size"], int(warm), int(steps), device))
+    batch_size = run.spec.options["batch_size"] * int(os.environ.get("WORLD_SIZE", "1"))
+    rate = images_a_second(step, batch_size, int(warm), int(steps), device)
+    if os.environ.get("RANK", "0") == "0":
+        print(rate)

@@ -47,9 +47,10 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     runs.refresh_after(tab.select(enter, form.task, outputs, api_name="train_enter", **QUIET))
     keeping = gr.on([sign_in.click, key.submit], None, key, key, js=look.static("train-sign-in.js"))
     runs.refresh_after(keeping.then(check_key, form.task, outputs, api_name="train_sign_in", **QUIET))
-    # The other tabs make no requests while they are used, so polling ends with this one.
-    for other in tab.parent.children if tab.parent else []:
-        if isinstance(other, gr.Tab) and other is not tab:
-            other.select(
-                lambda: gr.Timer(active=False), None, timer, api_visibility="private", show_progress="hidden"
-            )
+
+    def leave(event: gr.SelectData) -> Any:
+        """The other tabs make no requests while they are used, so polling ends with this one."""
+        return gr.skip() if event.value == tab.label else gr.Timer(active=False)
+
+    assert isinstance(tab.parent, gr.Tabs)
+    tab.parent.select(leave, None, timer, api_name="train_leave", **QUIET)

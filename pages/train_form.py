@@ -20,7 +20,7 @@ from ripeness.training.options import parse_changes, parse_stages
 from ripeness.training.registry import TASKS
 from ripeness.training.run import Spec
 
-SCRATCH = "from scratch"
+SCRATCH = "(none)"
 _SHOW_RUNS = "() => { setTimeout(() => window.scrollTo({top: 0, behavior: 'smooth'}), 300); }"
 
 
@@ -38,13 +38,18 @@ class Form:
                     unit = gr.Dropdown(
                         ["minutes", "steps"], value="minutes", label="Counted in", min_width=100
                     )
+                # An event may still carry the last task's preset or checkpoint. `_plan` checks both.
                 with gr.Row():
                     presets = list(TASKS[first].load_presets())
-                    preset = gr.Dropdown(presets, value=presets[0], label="Preset", min_width=100)
+                    preset = gr.Dropdown(
+                        presets, value=presets[0], label="Preset", allow_custom_value=True, min_width=100
+                    )
                     device = gr.Dropdown(
                         ["auto", *devices.available()], value="auto", label="Device", min_width=100
                     )
-                self.start_from = gr.Dropdown([SCRATCH], value=SCRATCH, label="Start from")
+                self.start_from = gr.Dropdown(
+                    [SCRATCH], value=SCRATCH, label="Checkpoint to start from", allow_custom_value=True
+                )
                 name = gr.Textbox(label="Run name", placeholder="Named after the data set", max_lines=1)
                 with gr.Accordion("Advanced options", open=False):
                     fields = gr.HTML(
@@ -57,7 +62,7 @@ class Form:
                     label="The same run as a command",
                     placeholder="Choose a data set first.",
                     interactive=False,
-                    lines=2,
+                    lines=4,
                     buttons=["copy"],
                     elem_id="train-command",
                 )

@@ -1,15 +1,12 @@
 """The Train tab's runs: the table, one run's live view, and what can be done to it."""
 
 import html
-import tempfile
-from collections.abc import Iterator
 from copy import copy
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from pages import access, look
+from pages import access, inputs, look
 from pages import train_views as views
 from pages.access import owner_only
 from pages.train_views import QUIET
@@ -46,7 +43,7 @@ class Runs:
                 with gr.Row():
                     self.yes = gr.Button("Delete for good", variant="stop", size="md")
                     self.no = gr.Button("Keep it", size="md")
-            self.file = gr.File(label="Weights", visible=False, interactive=False, elem_id="train-weights")
+            self.file = gr.File(visible=False)
             with gr.Row():
                 self.losses = gr.Plot(show_label=False, min_width=320, elem_id="train-losses")
                 self.scores = gr.Plot(show_label=False, min_width=320)
@@ -81,14 +78,13 @@ class Runs:
         }
         triggers = [timer.tick, self.selected.change, self.overlay.input]
         gr.on(triggers, trigger_mode="always_last", api_name="train_watch", **self._watch)
-        self.table.select(
-            pick, None, [self.selected, self.confirm, self.file], api_name="train_pick", **QUIET
-        )
+        self.table.select(pick, None, [self.selected, self.confirm], api_name="train_pick", **QUIET)
         self.delete.click(
             ask, self.selected, [self.doomed, self.question, self.confirm], api_name="train_ask", **QUIET
         )
         self.no.click(lambda: gr.update(visible=False), None, self.confirm, api_name="train_keep", **QUIET)
-        self.download.click(download, self.selected, self.file, api_name="train_download", **QUIET)
+        zipped = self.download.click(download, self.selected, self.file, api_name="train_download", **QUIET)
+        zipped.success(None, self.file, js=inputs.SAVE_FILE)
         slow: dict[str, Any] = {"api_visibility": "undocumented", "show_progress_on": self.repo}
         self.push.click(
             push,
@@ -154,8 +150,8 @@ def _named(name: str | None) -> Run:
 
 
 @owner_only
-def pick(event: gr.EventData) -> tuple[str, Any, Any]:
-    return _named(event.value).name, gr.update(visible=False), gr.update(visible=False)
+def pick(event: gr.EventData) -> tuple[str, Any]:
+    return _named(event.value).name, gr.update(visible=False)
 
 
 @owner_only
@@ -187,14 +183,10 @@ def delete(name: str) -> Any:
     return gr.update(visible=False)
 
 
-def download(name: str) -> Iterator[Any]:
-    access.require_owner()
-    with (
-        look.plain_errors(),
-        tempfile.TemporaryDirectory() as scratch,
-    ):  # Gradio has its copy by the next line
-        run = _named(name)
-        yield gr.update(value=str(catalog.zip_weights(run, Path(scratch, f"{run.name}.zip"))), visible=True)
+@owner_only
+def download(name: str) -> str:
+    run = _named(name)
+    return str(catalog.zip_weights(run, inputs.output_folder() / f"{run.name}.zip"))
 
 
 @owner_only

@@ -130,14 +130,19 @@ def curves(runs: list[tuple[str, list[dict[str, Any]]]], kind: str) -> go.Figure
                     x=[step for step, _ in points],
                     y=[value for _, value in points],
                     name=escape(name if dash == "solid" else f"{name} ({run})"),
+                    legendgroup=name,
+                    showlegend=all(trace.legendgroup != name for trace in figure.data),
                     mode="lines+markers" if len(points) < 20 else "lines",
-                    line={"dash": dash, "color": qualitative.Safe[number % len(qualitative.Safe)]},
+                    line={"dash": dash, "color": qualitative.T10[number % len(qualitative.T10)]},
                 )
     if not names:
         figure.add_annotation(text="Nothing yet", showarrow=False, xref="paper", yref="paper")
         figure.update_xaxes(visible=False).update_yaxes(visible=False)
     return look.styled(figure, 320).update_layout(
-        xaxis_title="step", yaxis_title=kind, showlegend=True, uirevision=runs[0][0]
+        xaxis_title="step" + "".join(f" (dotted: {escape(run)})" for run, _ in runs[1:]),
+        yaxis_title=kind,
+        showlegend=True,
+        uirevision=runs[0][0],
     )
 
 

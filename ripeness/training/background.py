@@ -71,12 +71,13 @@ def launch(run: Run) -> None:
                 start_new_session=True,
                 creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
-        _give_way(process.pid)
         threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
         deadline = time.monotonic() + START_SECONDS
         while process.returncode is None and not run.status.active and time.monotonic() < deadline:
             time.sleep(0.05)
-        if process.returncode:
+        if process.returncode is None:
+            _give_way(process.pid)  # only now, so that a busy machine does not hold up the click
+        elif process.returncode:
             raise InputError(f"{run.name} did not start. {run.log_tail(1)}")
 
 

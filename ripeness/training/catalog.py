@@ -60,6 +60,8 @@ def plan(
 
 
 def create(folder: Path, spec: Spec) -> Run:
+    if folder.parent == paths.runs_folder() and folder.is_symlink() and not folder.exists():
+        folder.unlink()  # it listed a run that has since been removed
     folder = folder.expanduser().resolve()
     if folder.is_relative_to(paths.SHIPPED):
         raise InputError(f"{paths.SHIPPED} is for the shipped weights. Put the run somewhere else.")

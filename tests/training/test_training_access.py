@@ -47,7 +47,7 @@ def sees_runs(client):
 
 
 def settings(data):
-    return "ripenessgan", str(data), "", "default", 1, "steps", "cpu", "from scratch", "new", ""
+    return "ripenessgan", str(data), "", "default", 1, "steps", "cpu", "(none)", "new", ""
 
 
 def test_anyone_may_on_a_loopback_launch_but_not_through_a_proxy(serve):
@@ -57,7 +57,7 @@ def test_anyone_may_on_a_loopback_launch_but_not_through_a_proxy(serve):
     assert not sees_runs(visit(demo, **{"X-Forwarded-For": "127.0.0.2"}))
     with pytest.raises(AppError, match="Choose a run"):
         client.predict(str(catalog.folder_for("secret-trial")), api_name="/train_delete")
-    assert zipfile.is_zipfile(client.predict("secret-trial", api_name="/train_download")["value"])
+    assert zipfile.is_zipfile(client.predict("secret-trial", api_name="/train_download"))
     client.predict("secret-trial", api_name="/train_delete")
     assert not catalog.list_runs()
 
@@ -92,8 +92,8 @@ def test_on_a_share_link_every_handler_refuses_a_stranger(serve, staged, tmp_pat
     assert not sees_runs(stranger)
     assert "secret-trial" not in str(stranger.predict("toy", api_name="/train_enter")) + str(stranger.config)
     assert [run.name for run in catalog.list_runs()] == ["secret-trial"] and not archives.list_datasets()
-    # A new handler must be added above. The download buttons share one, and "keep" only hides a question.
-    known = {*calls, "train_enter", "train_keep", "train_get_jujube", "train_get_avocado"}
+    # A new handler must be added above. The download buttons share one, and keep and leave touch no run.
+    known = {*calls, "train_enter", "train_keep", "train_leave", "train_get_jujube", "train_get_avocado"}
     assert {fn.api_name for fn in demo.fns.values() if fn.fn and "watch" not in fn.api_name} == known
 
 

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import CHROMIUM, chromium, running_app
+from pages import train
 from ripeness.data import order
 from ripeness.data.layouts import find_photos
 from ripeness.data.render import write_practice_set
@@ -73,6 +74,9 @@ def test_a_zip_becomes_a_slider_through_a_reload_a_restart_and_a_stop(tmp_path, 
             run.write_spec(run.spec.model_copy(update={"steps": run.status.saved_step + 5}))
             page.get_by_role("button", name="Resume").click()
             shows(page, "finished")
+            with page.expect_download() as download:
+                page.get_by_role("button", name="Download weights").click()
+            assert "berries/model.safetensors" in zipfile.ZipFile(download.value.path()).namelist()
 
             page.get_by_role("tab", name="Ripen").click()
             page.get_by_label("Crop", exact=True).click()
@@ -81,6 +85,10 @@ def test_a_zip_becomes_a_slider_through_a_reload_a_restart_and_a_stop(tmp_path, 
                 page.get_by_role("button", name="Upload a photo").first.click()
             chooser.value.set_files(next(entry.path for entry in photos if "green" in entry.label))
             expect(page.locator("#ripen-viewer .bands")).to_contain_text("yellow", timeout=PATIENCE)
+            requests = []
+            page.on("request", lambda request: requests.append(request.post_data or ""))
+            page.wait_for_timeout(2 * 1000 * train.POLL_SECONDS)
+            assert not [body for body in requests if '"berries"' in body], "the Train tab is still polling"
             colours = []
             for day in ("5", "35"):
                 page.locator("#ripen-viewer .day").fill(day)
