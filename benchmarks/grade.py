@@ -93,7 +93,7 @@ def command(photo: Path, count: int) -> dict[str, object]:
     return {"seconds": round(time.perf_counter() - start, 2), "peak_MiB_by_quarter": peaks}
 
 
-def page(photos: dict[str, Path]) -> dict[str, float]:
+def page(photos: dict[str, Path]) -> dict[str, int]:
     """Milliseconds from choosing a file to its row in the table."""
     times = {}
     with running_app() as address, chromium() as browser:

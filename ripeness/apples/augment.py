@@ -41,7 +41,7 @@ def recapture(pixels: np.ndarray, rng: np.random.Generator, blurriest: float) ->
 def grader_view(crop: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     angle = rng.uniform(-180, 180) if rng.random() < 0.3 else rng.uniform(-15, 15)
     matrix = cv2.getRotationMatrix2D((size / 2, size / 2), angle, rng.uniform(0.92, 1.22))
-    matrix[:, 2] += rng.uniform(-0.06, 0.06, 2) * size
+    matrix[:, 2] = matrix[:, 2] + rng.uniform(-0.06, 0.06, 2) * size
     square = resize(crop, size, size)[:, :: rng.choice([-1, 1])]
     return recapture(cv2.warpAffine(square, matrix, (size, size), borderMode=cv2.BORDER_REFLECT), rng, 0.35)
 

@@ -128,7 +128,7 @@ def _apple_crops(item: Boxed, pixels: np.ndarray, apples: np.ndarray, size: int)
     if item.mask:
         area = np.asarray(open_photo(item.mask).convert("L").point(lambda v: 255 * (v > 127)))
     else:
-        area = ovals(item.boxes, 384).any(0) * np.uint8(255)
+        area = np.where(ovals(item.boxes, 384).any(0), 255, 0).astype(np.uint8)
     area = resize(area, width, height)
     holds = shared(apples, item.boxes) > 0.6 * areas(item.boxes)
     # Beside labelled defects, an apple without any may just have been skipped.

@@ -42,7 +42,8 @@ def merged(parts: list[Detections], overlap: float = 0.45) -> Detections:
     found = found[areas(found.boxes) > 0]
     found = found[np.argsort(-found.strength, kind="stable")[:3000]]
     weights = found.strength**2
-    left, kept, boxes = np.arange(len(found)), [], []
+    kept: list[int] = []
+    left, boxes = np.arange(len(found)), []
     while len(left) and len(kept) < MAX_BOXES:
         likeness = overlaps(found.boxes[left[:1]], found.boxes[left])[0]
         likeness[0] = 1

@@ -32,12 +32,12 @@ def draw(photo: Image.Image, report: Report) -> Image.Image:
     tall = max(11, round(max(photo.size) / 32))
     tags = []
     for number, apple in enumerate(report.apples, 1):
-        box = (apple.box * scale).tolist()
+        box = (scale * apple.box).tolist()
         # In a crate, full-size labels would hide the fruit.
         height = round(min(tall, max(11, 0.55 * tall, (box[2] - box[0]) / 5)))
         _outline(pen, box, colour(apple.grade), max(2, height // 7))
         for defect in apple.defects:
-            _outline(pen, (defect.box * scale).tolist(), COLOURS[names.DEFECT], max(2, height // 9))
+            _outline(pen, (scale * defect.box).tolist(), COLOURS[names.DEFECT], max(2, height // 9))
         grade, doubt = f"{number} {apple.grade}", "?" * apple.unsure
         texts = [f"{grade}{doubt} {percent(apple.confidence)}", grade + doubt, f"{number}{doubt}"]
         tags.append((box, texts, colour(apple.grade), height))

@@ -18,8 +18,10 @@ from ripeness.apples.runtime import Model
 from ripeness.photos import Photo, PhotoError, open_photo, photo_size
 
 FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only if its apples are small
-CANDIDATE = 0.2  # the finder's score that earns a look from the grader
-APPLE = 0.3  # the finder's score times the grader's chance that it is an apple
+# The finder's score times the grader's chance of an apple. Faint ones count only beside a clear one.
+CLEAR, FAINT = 0.5, 0.33
+CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
+WHOLE = np.array([0.0, 0, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,14 @@ class Inspector:
     def inspect(self, photo: Photo) -> Inspection:
         size = photo_size(photo)
         pixels = _decoded(photo, size, FIRST_SIDE)
-        found = self.finder(pixels, CANDIDATE)
-        if len(found.above(APPLE)):
-            needed = self.defects.shape.size / np.median(areas(found.above(APPLE).boxes)) ** 0.5
+        found = self.finder(pixels, FAINT)
+        if len(found):
+            needed = self.defects.shape.size / np.median(areas(found.boxes)) ** 0.5
             if max(pixels.shape) < min(max(size), needed):
                 pixels = _decoded(photo, size, needed)
         chances = self.chances([cut(pixels, box) for box in found.boxes])
         sightings = [self.examine(pixels, found.boxes[n], chances[n]) for n in self._apples(found, chances)]
+        sightings = sightings or self._close_up(pixels)
         return Inspection("" if isinstance(photo, Image.Image) else str(photo), size, sightings)
 
     def inspect_all(self, photos: Iterable[Path]) -> Iterator[Inspection]:
@@ -112,8 +115,16 @@ class Inspector:
         apple = self.appleness(chances)
         # In a bin of peaches a few will pass for apples, so among mostly other things it takes more.
         company = (apple * found.strength).sum() / (found.strength.sum() + 1e-9)
-        kept = np.flatnonzero((apple * found.strength >= APPLE) & (apple >= (0.5 if company > 0.5 else 0.95)))
+        score = apple * found.strength * (apple >= (0.5 if company > 0.5 else 0.95))
+        kept = np.flatnonzero((score >= FAINT) & (score.max(initial=0) >= CLEAR))
         return kept[distinct(found.boxes[kept])]
+
+    def _close_up(self, pixels: np.ndarray) -> list[Sighting]:
+        """The finder needs an outline, which an apple that overflows the photo does not have."""
+        chances = self.chances([pixels])
+        if self.appleness(chances)[0] < CLOSE_UP or names.OTHER not in self.grader.shape.classes:
+            return []
+        return [self.examine(pixels, WHOLE, chances[0])]
 
     def _inspect_or_say(self, photo: Path) -> Inspection:
         try:

@@ -12,8 +12,8 @@ TOP_CELLS = 10
 
 def soft_loss(student: Tensor, teacher: Tensor, temperature: float) -> Tensor:
     """KL divergence of the softened grades. The square keeps its gradient level at any temperature."""
-    softened = (F.log_softmax(logits / temperature, -1) for logits in (student, teacher))
-    return F.kl_div(*softened, reduction="batchmean", log_target=True) * temperature**2  # type: ignore[misc]
+    ours, theirs = (F.log_softmax(logits / temperature, -1) for logits in (student, teacher))
+    return F.kl_div(ours, theirs, reduction="batchmean", log_target=True) * temperature**2
 
 
 def detection_loss(cells: Cells, boxes: list[Tensor], labels: list[Tensor], smoothing: float) -> Tensor:

@@ -62,10 +62,10 @@ GRADER = {
 FINDER = {
     "default": FinderOptions(**_DETECTOR, learning_rate=3e-4),
     "full": FinderOptions(**_DETECTOR, **_FULL),
-    "pruned": FinderOptions(**_DETECTOR, **_PRUNED, alpha=0.3),
+    "pruned": FinderOptions(**_DETECTOR, **_PRUNED, alpha=0.15),
 }
 DEFECTS = {
-    "default": DefectOptions(**_DETECTOR, learning_rate=3e-4),
+    "default": DefectOptions(batch_size=8, size=352, learning_rate=3e-4),
     "full": DefectOptions(**_DETECTOR, **_FULL),
-    "pruned": DefectOptions(**_DETECTOR, **_PRUNED, alpha=0.3),
+    "pruned": DefectOptions(**_PRUNED, batch_size=8, size=352, alpha=0.2),
 }

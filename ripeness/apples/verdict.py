@@ -15,7 +15,8 @@ from ripeness.apples.results import Apple, Box, Defect, Report, Settings
 GRID = 96
 BOX_SCORE = 0.35  # at the middle sensitivity
 # The log-odds of a defect, from the grader's log-odds and the strongest box. Fitted on the validation splits.
-GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.7, 8.0, -2.4
+GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.65, 12.5, -0.7
+FAINT = 0.3  # sound apples have boxes up to this score, so those say nothing
 
 
 def judge(inspection: Inspection, settings: Settings) -> Report:
@@ -51,7 +52,7 @@ def judge_apple(sighting: Sighting, size: tuple[int, int], settings: Settings) -
 def defect_log_odds(sighting: Sighting) -> float:
     chance = min(max(sighting.chances.get(names.DEFECTIVE, 0.2), 1e-3), 1 - 1e-3)
     strongest = float(sighting.defects.strength.max(initial=0))
-    return GRADER_WEIGHT * math.log(chance / (1 - chance)) + BOX_WEIGHT * strongest + BIAS
+    return GRADER_WEIGHT * math.log(chance / (1 - chance)) + BOX_WEIGHT * max(0, strongest - FAINT) + BIAS
 
 
 def _damaged_share(sighting: Sighting, marks: np.ndarray) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from ripeness.apples import names
 from ripeness.apples.crops import cut
 from ripeness.apples.detections import Detections, merged
-from ripeness.apples.inspector import Inspector
+from ripeness.apples.inspector import WHOLE, Inspector
 from ripeness.apples.results import UNSURE_BELOW, Report, Settings
 from ripeness.apples.scores import box_scores, calibration_error, class_scores, mean_ap
 from ripeness.apples.verdict import judge, judge_apple
@@ -18,7 +18,6 @@ from ripeness.errors import InputError
 from ripeness.photos import open_photo, photos_in
 
 Scores = dict[str, Any]
-WHOLE = np.array([0.0, 0, 1, 1])
 
 
 def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Scores:

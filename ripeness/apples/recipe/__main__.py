@@ -12,13 +12,14 @@ from ripeness.apples.recipe.stock import Stock
 def main(data: Path, out: Path, finder: str = "") -> None:
     """Build the apple training sets from DATA, which holds apples/, avocado/, tomato/ and tomato-masks/.
 
-    With a trained --finder, it adds only OUT/grades-mined, for the grader's second stage.
+    With a trained --finder, it adds OUT/grades-mined and OUT/find-green, for the second stage.
     """
     if any(out.glob("grades-mined/" if finder else "*/")):
         raise typer.BadParameter(f"{out} already holds these sets. Choose a new folder.")
     sets = Sets(Stock(data, out / "fruit.json"), out)
     if finder:
         sets.write_grades(Finder(finder))
+        sets.write_find(second=True)
     else:
         sets.write_grades()
         sets.write_find()

@@ -95,7 +95,7 @@ def injure(
         x0, y0, x1, y1 = window(box, apple.shape, 0)
         if mask[y0:y1, x0:x1].any():
             continue
-        lesion = np.ascontiguousarray(np.rot90(lesions[rng.integers(len(lesions))], rng.integers(4)))
+        lesion = np.ascontiguousarray(np.rot90(lesions[rng.integers(len(lesions))], int(rng.integers(4))))
         lesion = resize(lesion, x1 - x0, y1 - y0).astype(np.float32)
         skin = apple[y0:y1, x0:x1, :3]
         # A lesion takes the light of the skin it sits on, and is darker than it.

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -45,8 +46,8 @@ class Sets:
             crop = resize(crop, round(crop.shape[1] * scale), round(crop.shape[0] * scale))
             _save(crop, folder / "train" / grade / f"{source}_m{number}.jpg")
 
-    def write_find(self) -> None:
-        folder = self._start_boxes("find", ["val"])
+    def write_find(self, second: bool = False) -> None:
+        folder = self._start_boxes("find", ["val"], "find-green" if second else "find")
         scenes = self.scenes
         bins = [
             scene for scene in scenes["shop"] if areas(scene.boxes).sum() > 0.5
@@ -60,13 +61,20 @@ class Sets:
             + scenes["ssda"][::4]
         )
         others = scenes["other"] * 2 + scenes["grocery"][::2] + scenes["tomato"][::4] + scenes["avocado"][::3]
+        if second:
+            real += self._green_scenes()
+            others = [
+                s
+                for s in others
+                if not (s.name.startswith("tomato") and paste.greenness(paste.middle(s.pixels)).mean() > 0.5)
+            ]
         for number, scene in enumerate(
             [*real, *(Scene(s.name, s.pixels) for s in others), *self._pasted_scenes()]
         ):
             _save_boxed(folder, f"{scene.name}-{number}", scene.pixels, scene.boxes, scene.damaged)
 
     def write_defects(self) -> None:
-        folder = self._start_boxes("defects", ["train", "val"])
+        folder = self._start_boxes("defects", ["train", "val"], "defects")
         sound = [
             crop
             for scene in self.scenes["rf100"]
@@ -135,6 +143,18 @@ class Sets:
             if self.rng.random() < 0.3:
                 yield "pasted", "ripe", self._placed(apple, leafy=False)
 
+    def _green_scenes(self) -> Iterator[Scene]:
+        """What the first finder misses: green fruit among green leaves, and fruit that fills the photo."""
+        for scene in self.trees * 2 + self.scenes["bbch81"]:
+            yield replace(scene, name="painted_", pixels=paste.turn_green(scene.pixels, self.rng))
+        for path in photos_in(self.stock.apples / "grades/train"):
+            if self.rng.random() < {"bbch76": 0.3, "fuji": 0.12, "bbch81": 0.1, "shop": 0.15}.get(
+                source_of(path), 0
+            ):
+                yield Scene(
+                    path.stem, pixels_of(path), np.array([[0.09, 0.09, 0.91, 0.91]]), np.zeros(1, int)
+                )
+
     def _pasted_scenes(self) -> Iterator[Scene]:
         """Apples held up in a shop, and green or damaged ones close up on a branch."""
         held = [scene for scene in self.scenes["other"] if len(scene.boxes) < 3]
@@ -181,14 +201,14 @@ class Sets:
         return np.concatenate([start, start + side])
 
     def _pick(self, items: Sequence[T] | np.ndarray) -> T:
-        return items[self.rng.integers(len(items))]
+        return items[int(self.rng.integers(len(items)))]
 
-    def _start_boxes(self, name: str, splits: list[str]) -> Path:
-        _copy(self.stock.apples / name / "data.yaml", self.out / name / "data.yaml")
+    def _start_boxes(self, name: str, splits: list[str], target: str) -> Path:
+        _copy(self.stock.apples / name / "data.yaml", self.out / target / "data.yaml")
         for split in splits:
             for path in (self.stock.apples / name / split).glob("*/*"):
-                _copy(path, self.out / path.relative_to(self.stock.apples))
-        return self.out / name / "train"
+                _copy(path, self.out / target / path.relative_to(self.stock.apples / name))
+        return self.out / target / "train"
 
 
 def _grown(box: np.ndarray, share: float) -> np.ndarray:
