@@ -106,17 +106,22 @@ def _pair_scores(
     with torch.inference_mode():
         pairs = zip(made[::8, None], real[::8, None], strict=True)
         scores["lpips"] = _mean([float(lpips(2 * one - 1, 2 * other - 1)) for one, other in pairs])
-    fids, floors = [], []
+    fids, floors, repeats = [], [], []
     for stage in tqdm(range(1, len(staged.stages)), "FID", leave=False, disable=None):
         picks = _some([index for index, target in enumerate(targets) if target.stage == stage], FID_COUNT)
         train = _some([item for item in staged.train if item.stage == stage], len(picks))
         reference = inception_features(inception, torch.stack([_tensor(item.path) for item in train]))
         fids.append(frechet_distance(inception_features(inception, made[picks]), reference))
-        floors.append(frechet_distance(inception_features(inception, real[picks]), reference))
+        features = inception_features(inception, real[picks])
+        floors.append(frechet_distance(features, reference))
+        # Our frames of one fruit all come from one photo. This is what that alone costs real photos.
+        fruits = [targets[index].fruit for index in picks]
+        repeats.append(frechet_distance(features[[fruits.index(fruit) for fruit in fruits]], reference))
     return scores | {
         "fid": _mean(fids),
         "fid_by_stage": np.round(fids, 1).tolist(),
         "fid_of_real_photos": _mean(floors),
+        "fid_of_one_real_photo_a_fruit": _mean(repeats),
     }
 
 

@@ -50,10 +50,14 @@ def paint(frames: list[np.ndarray], photo: np.ndarray, fruit: Fruit, changes: li
     for top in range(0, height, step):
         rows = slice(top, min(top + step, height))
         colours, alpha = outline.cut(rows)
-        alpha = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
+        # Cameras store hue at half resolution, so a fruit's hue bleeds a pixel past its brightness.
+        soft = cv2.GaussianBlur(alpha, (5, 5), 1)
+        of_hue, of_light = cv2.cvtColor(soft, cv2.COLOR_GRAY2RGB), alpha - soft
         for frame, change in zip(frames, changes, strict=True):
             moved = cv2.transform(colours, change.matrix)
             moved += resized_rows(change.rest, width, height, rows)
-            moved *= alpha
+            light = cv2.cvtColor(moved, cv2.COLOR_RGB2GRAY) * of_light
+            moved *= of_hue
+            moved += cv2.cvtColor(light, cv2.COLOR_GRAY2RGB)
             pixels = frame[region][rows]
             pixels[:] = cv2.add(pixels, moved, dtype=cv2.CV_8U)

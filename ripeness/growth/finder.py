@@ -9,7 +9,7 @@ from scipy.ndimage import find_objects
 
 from ripeness.growth.colour import lab
 from ripeness.growth.fruit import Fruit
-from ripeness.growth.matte.cutouts import SIDE
+from ripeness.growth.matte.cutouts import SIDE, roundness
 from ripeness.growth.matte.edges import resize
 from ripeness.growth.matte.network import Matte
 
@@ -34,11 +34,20 @@ def find_fruit(matte: Matte, photo: np.ndarray, real_range: list[list[list[float
 
 def _any_fruit(matte: Matte, photo: np.ndarray) -> list[Fruit]:
     longest = max(photo.shape[:2])
-    wide = _split(_look(matte, photo, SIDE), speck=0.03)
+    overview = _look(matte, photo, SIDE)
+    wide = _split(overview, speck=0.03)
     if longest <= 1.5 * SIDE:
         return wide
     marks = _look(matte, photo, min(FINE_SIDE, int(1.3 * longest)))
-    fruits = _reconcile([fruit for fruit in wide if fruit.area > LARGE], _split(marks, speck=0), marks)
+    # A faint find needs both looks.
+    fine = [
+        fruit
+        for fruit in _split(marks, speck=0)
+        if np.median(fruit.mask[fruit.mask > 0.5]) > 0.9 or _share_within(fruit, overview[..., 0]) > 0.3
+    ]
+    fruits = _without_fingertips(
+        _reconcile([fruit for fruit in wide if fruit.area > LARGE], fine, marks), marks
+    )
     if len(fruits) > CLOSE_UPS:
         return fruits
     return [closer for fruit in fruits if (closer := _close_up(matte, photo, fruit))]
@@ -71,9 +80,15 @@ def _split(marks: np.ndarray, speck: float) -> list[Fruit]:
         rows, columns = box = tuple(slice(max(0, side.start - 6), side.stop + 6) for side in tight)
         own = nearest[box] == label
         core = own & (cores[box] > 0)
-        own &= (distance[box] < 3 + 0.8 * np.sqrt(core.sum())) & (fruit[box] > 0.1)
-        pieces = cv2.connectedComponents(own.astype(np.uint8))[1]
-        mask = fruit[box] * cv2.blur((pieces == pieces[core].max()).astype(np.float32), (3, 3))
+        reach = np.sqrt(core.sum())
+        # Opening cuts off what hangs on by a thin bridge: a stem, a fingertip.
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(0.12 * reach) + 1,) * 2)
+        solid = own & (fruit[box] > 0.5) & (distance[box] < 3 + 0.6 * reach)
+        pieces = cv2.connectedComponents(
+            cv2.morphologyEx(solid.astype(np.uint8), cv2.MORPH_OPEN, disc) | core
+        )[1]
+        near = cv2.dilate((pieces == pieces[core].max()).astype(np.uint8), np.ones((5, 5), np.uint8))
+        mask = fruit[box] * cv2.blur((own * near).astype(np.float32), (3, 3))
         if fruit[box][core].mean() > 0.8 and (mask > 0.5).any():
             corners = [columns.start, rows.start, columns.start + own.shape[1], rows.start + own.shape[0]]
             found.append(Fruit.from_mask(mask, 2, tuple(np.divide(corners, fruit.shape[::-1] * 2))))
@@ -99,6 +114,16 @@ def _reconcile(large: list[Fruit], small: list[Fruit], marks: np.ndarray) -> lis
             kept.append(fruit)
             small = [other for other, within in zip(small, inside, strict=True) if not within]
     return kept + small
+
+
+def _without_fingertips(fruits: list[Fruit], marks: np.ndarray) -> list[Fruit]:
+    """What touches a large fruit and is a tenth of its size is holding it, or is its stem."""
+    for large in [fruit for fruit in fruits if fruit.area > LARGE and roundness(fruit.mask) > 0.9]:
+        beside = cv2.dilate(_painted(large, marks), np.ones((15, 15), np.uint8))
+        kept = [f for f in fruits if f.area > large.area / 10 or _share_within(f, beside) < 0.02]
+        if len(fruits) - len(kept) <= 5:  # more than a hand has is a heap
+            fruits = kept
+    return fruits
 
 
 def _close_up(matte: Matte, photo: np.ndarray, fruit: Fruit) -> Fruit | None:

@@ -90,3 +90,10 @@ def structure(made: Tensor, source: Tensor, alpha: Tensor) -> Tensor:
     gap = made - (source + shading * (after - before) * (1 - glint)).clamp(0, 1)
     light = mean_colour(gap.mean(1, keepdim=True).abs(), alpha)[:, 0]
     return 8 * light + 2 * mean_colour(gap.abs(), alpha * glint + 1e-5 * alpha).mean(1)
+
+
+def cycle(again: Tensor, source: Tensor) -> Tensor:
+    """Squared, so that a few badly wrong pixels count. The mean colour is the colour loss's business."""
+    gap, alpha = again - source[:, :3], source[:, 3:]
+    gap = gap - mean_colour(gap, alpha)[..., None, None]
+    return 15 * (mean_colour(gap.square(), alpha).mean(1) + 1e-5).sqrt()

@@ -28,6 +28,7 @@ class GrowthOptions(Shape, Options):
     palette: float = Field(default=1.0, ge=0, description="Weight of using only colours that real fruit has")
     pace: float = Field(default=1.0, ge=0, description="Weight of the limit on one day's change")
     structure: float = Field(default=1.0, ge=0, description="Weight of keeping the fruit's shading and marks")
+    cycle: float = Field(default=1.0, ge=0, description="Weight of ripening a made fruit back into its photo")
     perceptual: float = Field(
         default=0, ge=0, description="Weight of LPIPS to the same fruit; downloads VGG-16"
     )
@@ -64,6 +65,7 @@ PRESETS = {
         palette=0,
         pace=0,
         structure=0,
+        cycle=0,
         casts=0,
     ),
 }

@@ -144,7 +144,7 @@ class GrowthTask(Task[GrowthOptions]):
             logged["critic"] = critic_loss
             terms["adversarial"] = -self.critic(fake, day).mean()
         if self.perceptual and paired.any():
-            some = np.flatnonzero(paired)[: max(1, len(paired) // 2)]
+            some = np.flatnonzero(paired)[: max(1, len(paired) // 4)]
             terms["perceptual"], terms["texture"] = self.perceptual(fake[some], true[some])
         step.update(
             self.optimizers[0], torch.stack([getattr(options, k) * v for k, v in terms.items()]).sum()
@@ -173,7 +173,7 @@ class GrowthTask(Task[GrowthOptions]):
         inner = small_source[:, 3:] ** 2
         expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
         unpaired = colour_distance(mean_colour(small, inner), expected)
-        return made, {
+        terms = {
             "temporal": 2 * losses.temporal(frames[:, 0], frames[:, 1], day - nearby),
             "pace": losses.pace(mean_colour(frames[:, 2:], thumbnail[:, None, 3:] ** 2)),
             "colour": torch.where(paired, losses.same_fruit(small, small_real, inner), unpaired).mean() / 10,
@@ -181,6 +181,13 @@ class GrowthTask(Task[GrowthOptions]):
             / 10,
             "structure": (~paired * losses.structure(made, source[:, :3], source[:, 3:] ** 2)).mean(),
         }
+        if self.options.cycle and not paired.all():
+            # The way back has a true answer for each pixel, such as a calyx that stays green.
+            again = generator(torch.cat([made.detach().clamp(0, 1), source[:, 3:]], 1), day, own[:, None])[
+                :, 0
+            ]
+            terms["cycle"] = (~paired * losses.cycle(again, source)).mean()
+        return made, terms
 
     def validate(self, model: nn.Module) -> dict[str, float]:
         assert isinstance(model, CropModel)

@@ -54,14 +54,16 @@ def fingers(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Colours and opacity of a hand around a fruit: the palm behind it, or fingertips over it."""
     mask, creases = np.zeros((side, side), np.uint8), np.ones((side, side), np.float32)
-    fan = rng.uniform(0.15, 0.7)
+    fan, reach = rng.uniform(0.15, 0.7), rng.choice([1.4, 2.4])
     heading, width = rng.uniform(0, 6.3), max(2, int(radius * rng.uniform(0.3, 0.85)))
     for number in range(5 if behind else rng.integers(1, 4)):
         turn = heading + number * fan
         way = np.array([np.cos(turn), np.sin(turn)])
         start = centre if behind else centre + way * radius * rng.uniform(0.6, 1)
-        end = centre + way * radius * rng.uniform(1.3, 2.4) + rng.normal(0, radius / 4, 2)
-        bend = np.array([start, end, end + way[::-1] * [-1, 1] * radius * rng.uniform(0, 0.9)], np.int32)
+        end = centre + way * radius * rng.uniform(1.1, reach) + rng.normal(0, radius / 4, 2)
+        bend = np.array(
+            [start, end, end + way[::-1] * [-1, 1] * radius * rng.uniform(0, reach - 1.3)], np.int32
+        )
         cv2.polylines(mask, [bend], False, 255, width, cv2.LINE_AA)
         cv2.polylines(creases, [bend], False, 0.0, width + 2)
         cv2.polylines(creases, [bend], False, 1.0, max(1, width - 2))

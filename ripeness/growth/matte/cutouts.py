@@ -20,7 +20,7 @@ class Cutout:
     photo: np.ndarray
     labels: np.ndarray  # any fruit, the centred fruit's core, core known, fruit known
     sprite: np.ndarray  # the centred fruit alone: RGB and opacity
-    roundness: float  # area over convex area: low where a leaf hides the fruit or the mask is wrong
+    roundness: float  # low where a leaf hides the fruit or the mask is wrong
     trusted: bool  # the mask was given, so it also marks the neighbours
 
 
@@ -79,6 +79,12 @@ def _guess_mask(photo: np.ndarray, teacher: Matte | None) -> np.ndarray:
     return cv2.blur(stemless.astype(np.float32), (3, 3))
 
 
+def roundness(alpha: np.ndarray) -> float:
+    """Area over convex area."""
+    points = cv2.findNonZero((alpha > 0.5).astype(np.uint8))
+    return len(points) / (cv2.contourArea(cv2.convexHull(points)) + 1)
+
+
 def core_of(alpha: np.ndarray) -> np.ndarray:
     """The inner part of a fruit. Touching fruits keep separate cores."""
     depth = cv2.distanceTransform((alpha > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
@@ -89,9 +95,7 @@ def _cutout(item: Item, teacher: Matte | None) -> Cutout:
     photo = resize(np.asarray(open_photo(item.path, 2 * SIDE)), SIDE, SIDE)
     mask, others = (resize(layer, SIDE, SIDE) for layer in masks_of(item, photo, teacher))
     colours, alpha = Outline(photo, mask, band=2).cut()
-    points = cv2.findNonZero((alpha > 0.5).astype(np.uint8))
-    area = float((alpha > 0.5).sum())
-    roundness = area / (cv2.contourArea(cv2.convexHull(points)) + 1) if area > 0.04 * SIDE**2 else 0.0
+    convex = roundness(alpha) if alpha.mean() > 0.04 else 0.0
     labels = np.dstack([np.maximum(alpha, others), core_of(alpha), 1 - others, np.ones_like(alpha)])
     sprite = np.dstack([colours, 255 * alpha]).round().astype(np.uint8)
-    return Cutout(photo, (255 * labels).round().astype(np.uint8), sprite, roundness, item.mask is not None)
+    return Cutout(photo, (255 * labels).round().astype(np.uint8), sprite, convex, item.mask is not None)
