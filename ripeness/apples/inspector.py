@@ -19,7 +19,7 @@ from ripeness.photos import Photo, PhotoError, open_photo, photo_size
 
 FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only if its apples are small
 # The finder's score times the grader's chance of an apple. Faint ones count only beside a clear one.
-CLEAR, FAINT = 0.5, 0.33
+CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
 WHOLE = np.array([0.0, 0, 1, 1])
 
