@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from playwright.sync_api import Browser, sync_playwright
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+FAKE_WEBCAM = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 
 
 @contextmanager
@@ -40,7 +41,7 @@ def running_app(*command: str, **environment: str) -> Iterator[str]:
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-quic", "--disable-gpu"]
+            executable_path=CHROMIUM, args=["--disable-quic", "--disable-gpu", *FAKE_WEBCAM]
         )
         yield browser
         browser.close()

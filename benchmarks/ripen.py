@@ -110,9 +110,8 @@ def time_api(name: str, photo: Path, out: Path, paper: float) -> None:
     ours = timed(lambda: list(save_frames(ripeness.Ripening(photo), [42], out, "a")), 3)
     theirs = timed(lambda: Image.open(photo).save(out / "b.png", compress_level=PNG_EFFORT), 3)
     report(f"API: {name}, one PNG frame", ours, "Pillow, open and save PNG", theirs)
-    ours, theirs = (
-        timed(lambda read=read: read(photo).save(out / "b.jpg"), 3) for read in (ripeness.ripen, Image.open)
-    )  # type: ignore[misc]
+    ours = timed(lambda: ripeness.ripen(photo).save(out / "b.jpg"), 3)
+    theirs = timed(lambda: Image.open(photo).save(out / "b.jpg"), 3)
     report(f"API: {name}, one JPEG frame", ours, "Pillow, open and save JPEG", theirs)
 
 

@@ -58,15 +58,19 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 
     private: dict[str, Any] = {"api_visibility": "private"}
     quiet = private | {"show_progress": "hidden"}
-    for trigger, handler, given in [
-        (demo.load, _change_crop, [crop, shown]),
-        (crop.change, _change_crop, [crop, shown]),
-        (upload.upload, _upload, [crop, upload]),
-        (gallery.select, _pick, [crop]),
-    ]:
-        # One queue for all, so that the last request is the last one drawn.
-        options = {"trigger_mode": "multiple", "concurrency_id": "ripen", "show_progress": "minimal"}
-        event = trigger(handler, given, [shown, scene], show_progress_on=viewer, **options, **private)  # type: ignore[operator]
+    # One queue for all, so that the last request is the last one drawn.
+    showing: dict[str, Any] = private | {
+        "outputs": [shown, scene],
+        "trigger_mode": "multiple",
+        "concurrency_id": "ripen",
+        "show_progress": "minimal",
+        "show_progress_on": viewer,
+    }
+    for event in (
+        gr.on([demo.load, crop.change], _change_crop, [crop, shown], **showing),
+        upload.upload(_upload, [crop, upload], **showing),
+        gallery.select(_pick, crop, **showing),
+    ):
         drawn = event.success(None, scene, js="scene => window.ripenViewer.show(scene)")
         drawn.then(_chart, shown, chart, trigger_mode="always_last", **quiet)
     gr.on([demo.load, tab.select], lambda: gr.Dropdown(list(access.weights(TASK))), None, crop, **quiet)

@@ -109,7 +109,7 @@ def test_a_mistake_ends_in_one_line():
 )
 def test_a_run_trains_and_then_ripens(tmp_path, preset, options):
     data = write_practice_set(tmp_path / "berry", photos_per_stage=5)
-    ripeness.train("ripenessgan", data, tmp_path / "run", preset, steps=6, **options)
+    ripeness.train("ripenessgan", data, tmp_path / "run", preset, steps=20, warmup_steps=0, **options)
     photo = ripeness.open_photo(photos_in(data)[0])
     assert difference(ripeness.ripen(photo, tmp_path / "run", 56), photo)[48, 48] > 0
 

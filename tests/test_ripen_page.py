@@ -115,3 +115,17 @@ def test_a_pasted_photo_stays_when_the_crop_changes(page):
     after(page, page.get_by_role("option", name="tomato").click)
     expect(page.locator(".viewer .own")).to_contain_text("3 fruits")
     expect(page.locator(".viewer .bands span")).to_have_text(["green", "half ripe", "ripe"])
+
+
+def test_the_webcam_sends_its_picture(page):
+    page.get_by_role("button", name="Webcam").click()
+    width = page.wait_for_function("document.querySelector('.camera[open] video')?.videoWidth").json_value()
+    after(page, page.get_by_role("button", name="Take the photo").click)
+    assert picture(page).shape[1] == min(width, 1000)
+    expect(page.locator(".viewer .tag")).to_be_empty()
+
+
+def test_the_time_lapse_downloads(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download time-lapse").click()
+    assert Image.open(download.value.path()).n_frames > 50

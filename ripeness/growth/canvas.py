@@ -54,7 +54,7 @@ def paint(frames: list[np.ndarray], photo: np.ndarray, fruit: Fruit, changes: li
         soft = cv2.GaussianBlur(alpha, (5, 5), 1)
         of_hue, of_light = cv2.cvtColor(soft, cv2.COLOR_GRAY2RGB), alpha - soft
         for frame, change in zip(frames, changes, strict=True):
-            moved = cv2.transform(colours, change.matrix)
+            moved: np.ndarray = cv2.transform(colours, change.matrix)
             moved += resized_rows(change.rest, width, height, rows)
             light = cv2.cvtColor(moved, cv2.COLOR_RGB2GRAY) * of_light
             moved *= of_hue

@@ -19,13 +19,8 @@ class DayEstimator(nn.Module):
         self.out = nn.Sequential(nn.Linear(64 + 32, 64), nn.SiLU(), nn.Linear(64, 1))
 
     def forward(self, fruits: Tensor) -> Tensor:
-        part = fruits
-        if self.training:  # a part a time: quicker, and harder to learn by heart
-            side = max(32, fruits.shape[2] // 48 * 32)
-            y, x = ((fruits.shape[2] - side) * torch.rand(2, 2).mean(0)).long().tolist()
-            part = fruits[..., y : y + side, x : x + side]
-        features = self.skin(self.backbone(2.2 * on_backdrop(*part.split(3, 1))))
-        skin = mean_colour(features, F.avg_pool2d(part[:, 3:], 16))
+        features = self.skin(self.backbone(2.2 * on_backdrop(*fruits.split(3, 1))))
+        skin = mean_colour(features, F.avg_pool2d(fruits[:, 3:], 16))
         colours, alpha = F.avg_pool2d(fruits, 8).split(3, 1)
         hue = (colours - colours.mean(1, keepdim=True)) / (colours.mean(1, keepdim=True) + 0.05)
         palette = mean_colour(self.palette(torch.cat([6 * colours - 2, 6 * hue], 1)), alpha)

@@ -71,7 +71,7 @@ def _split(marks: np.ndarray, speck: float) -> list[Fruit]:
     fruit, cores = marks[..., 0], (marks[..., 1] > 0.5).astype(np.uint8)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(cores, connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]
-    cores *= areas[parts] >= max(8, speck * areas[1:].max(initial=0))
+    cores *= areas[parts.astype(int)] >= max(8, speck * areas[1:].max(initial=0))
     if not cores.any():
         return []
     distance, nearest = cv2.distanceTransformWithLabels(1 - cores, cv2.DIST_L2, 5)
@@ -89,7 +89,7 @@ def _split(marks: np.ndarray, speck: float) -> list[Fruit]:
         )[1]
         near = cv2.dilate((pieces == pieces[core].max()).astype(np.uint8), np.ones((5, 5), np.uint8))
         mask = fruit[box] * cv2.blur((own * near).astype(np.float32), (3, 3))
-        if fruit[box][core].mean() > 0.8 and (mask > 0.5).any():
+        if fruit[box][core].mean() > 0.7 and (mask > 0.5).any():
             corners = [columns.start, rows.start, columns.start + own.shape[1], rows.start + own.shape[0]]
             found.append(Fruit.from_mask(mask, 2, tuple(np.divide(corners, fruit.shape[::-1] * 2))))
     return found

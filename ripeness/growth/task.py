@@ -191,7 +191,8 @@ class GrowthTask(Task[GrowthOptions]):
 
     def validate(self, model: nn.Module) -> dict[str, float]:
         assert isinstance(model, CropModel)
-        device, errors, misses = self.setup.device, [], []
+        device, misses = self.setup.device, []
+        errors: list[Tensor] = []
         rng = np.random.default_rng(0)
         for sources in np.array_split(rng.permutation(len(self.val)), len(self.val) // 16 + 1):
             fruits, days = self.val.batch(sources, device)

@@ -44,7 +44,7 @@ def _surface(rng: Rng, side: int) -> np.ndarray:
     flat = np.full((side, side, 3), colour, np.float32)
     for _ in range(rng.integers(5)):
         corners = (rng.uniform(0, side, 2) + rng.normal(0, side / 4, (4, 2))).astype(np.int32)
-        cv2.fillConvexPoly(flat, cv2.convexHull(corners), rng.uniform(0, 255, 3) * rng.uniform(0.2, 1))
+        cv2.fillConvexPoly(flat, cv2.convexHull(corners), list(rng.uniform(0, 255, 3) * rng.uniform(0.2, 1)))
     grain = sum(rng.uniform(0, 0.1) * noise(rng, side, *(2 ** rng.integers(1, 8, 2))) for _ in range(3))
     return flat * (1 + grain)[..., None]  # type: ignore[index]
 
@@ -69,7 +69,9 @@ def fingers(
         cv2.polylines(creases, [bend], False, 1.0, max(1, width - 2))
     if behind:
         wrist = centre - 4 * radius * np.array([np.cos(heading + 1.2), np.sin(heading + 1.2)])
-        cv2.line(mask, centre.astype(int), wrist.astype(int), 255, int(1.7 * radius) + 1, cv2.LINE_AA)
+        cv2.line(
+            mask, list(centre.astype(int)), list(wrist.astype(int)), 255, int(1.7 * radius) + 1, cv2.LINE_AA
+        )
     alpha = mask.astype(np.float32) / 255
     green = rng.uniform(0.45, 0.82)
     skin = rng.uniform(70, 245) * np.array([1, green, green * rng.uniform(0.72, 0.95)], np.float32)
@@ -93,10 +95,17 @@ def leaves(
         outline = (np.vstack([half, -half]) @ matrix[:, :2].T + matrix[:, 2]).astype(np.int32)
         cv2.fillPoly(mask, [outline], 255, cv2.LINE_AA)
         cv2.line(shade, outline[0], outline[14], 1.35)
-    if rng.random() < 0.4:
-        bend = centre + np.cumsum(rng.normal(0, length / 3, 2) + rng.normal(0, length / 9, (4, 2)), 0)
+    if rng.random() < 0.6:
+        bend = centre + np.cumsum(rng.normal(0, length / 2, 2) + rng.normal(0, length / 9, (4, 2)), 0)
         stem = np.vstack([centre, bend]).astype(np.int32)
-        cv2.polylines(mask, [stem], False, 255, int(length * rng.uniform(0.03, 0.15)) + 1, cv2.LINE_AA)
+        cv2.polylines(
+            mask,
+            [stem],
+            False,
+            255,
+            int(length * rng.uniform(0.03, 0.25 if calyx else 0.15)) + 1,
+            cv2.LINE_AA,
+        )
     colour = rng.uniform(30, 170) * np.array(
         [rng.uniform(0.35, 0.95), 1, rng.uniform(0.15, 0.55)], np.float32
     )

@@ -11,6 +11,7 @@ from ripeness.growth.matte.network import Matte
 from ripeness.photos import open_photo
 
 SIDE = 160
+RED = 0.2
 
 
 @dataclass(frozen=True)
@@ -91,11 +92,33 @@ def core_of(alpha: np.ndarray) -> np.ndarray:
     return (depth > 0.33 * depth.max()).astype(np.float32)
 
 
+def redness(pixels: np.ndarray) -> np.ndarray:
+    """From -1 (green) to 1 (red)."""
+    red, green = (pixels[..., channel].astype(np.float32) for channel in (0, 1))
+    return (red - green) / (red + green + 20)
+
+
+def _without_calyx(photo: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Drawn masks take in the calyx and stems, which must not ripen. Returns the skin, and where it is known."""
+    inside, red = alpha > 0.5, cv2.blur(redness(photo), (3, 3))
+    if np.median(red[inside]) > RED:
+        glint = photo.min(2) > 150
+        return alpha * np.maximum(np.clip((red - 0.04) / 0.08, 0, 1), glint), np.ones_like(alpha)
+    # Green on green cannot be told by hue, so what is dark or busy is left undecided.
+    light = photo[..., 1].astype(np.float32)
+    busy = cv2.blur(np.abs(light - cv2.blur(light, (7, 7))), (7, 7)) > 3
+    interior = cv2.erode(inside.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
+    return alpha, 1 - interior * (busy | (light < 0.7 * np.median(light[inside]))).astype(np.float32)
+
+
 def _cutout(item: Item, teacher: Matte | None) -> Cutout:
     photo = resize(np.asarray(open_photo(item.path, 2 * SIDE)), SIDE, SIDE)
     mask, others = (resize(layer, SIDE, SIDE) for layer in masks_of(item, photo, teacher))
     colours, alpha = Outline(photo, mask, band=2).cut()
     convex = roundness(alpha) if alpha.mean() > 0.04 else 0.0
-    labels = np.dstack([np.maximum(alpha, others), core_of(alpha), 1 - others, np.ones_like(alpha)])
+    skin, known = _without_calyx(photo, alpha) if item.mask and convex else (alpha, np.ones_like(alpha))
+    labels = np.dstack([np.maximum(skin, others), core_of(alpha), 1 - others, known])
+    if np.mean(skin * known) < 0.82 * alpha.mean():  # a calyx would be pasted as fruit
+        convex = min(convex, 0.9)
     sprite = np.dstack([colours, 255 * alpha]).round().astype(np.uint8)
     return Cutout(photo, (255 * labels).round().astype(np.uint8), sprite, convex, item.mask is not None)

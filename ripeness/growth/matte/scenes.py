@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ripeness.growth.matte.backdrops import Rng, backdrop, fingers, leaves, noise, placement
-from ripeness.growth.matte.cutouts import SIDE, Cutout, core_of
+from ripeness.growth.matte.cutouts import RED, SIDE, Cutout, core_of, redness
 from ripeness.growth.matte.edges import resize
 from ripeness.growth.matte.surroundings import NOTHING
 
@@ -89,11 +89,15 @@ class Scenes:
         if rng.random() < 0.4:  # the glint of a lamp
             glint = np.zeros((side, side), np.float32)
             cv2.circle(
-                glint, (rng.uniform(0.38, 0.62, 2) * side).astype(int), side // 22, rng.uniform(50, 250), -1
+                glint,
+                list((rng.uniform(0.38, 0.62, 2) * side).astype(int)),
+                side // 22,
+                rng.uniform(50, 250),
+                -1,
             )
             sprite[..., :3] += cv2.GaussianBlur(glint, (0, 0), side * rng.uniform(0.01, 0.05))[..., None]
         scene.paste(sprite, True, at, size)
-        if size > 40 and rng.random() < (0.25 if light == 1 and like is None else 0.04):
+        if size > 40 and rng.random() < (0.5 if light == 1 and like is None else 0.04):
             scene.cover(
                 *leaves(rng, SIDE, at + rng.normal(0, size / 7, 2), size * rng.uniform(0.12, 0.3), calyx=True)
             )
@@ -119,6 +123,14 @@ class _Scene:
         )
         self.photo = photo.astype(np.float32)
         self.labels[:] = labels / 255
+        fruit = self.labels[..., 0]
+        if rng.random() < 0.6 and (redness(photo) * fruit).sum() > RED * fruit.sum():
+            # A red fruit turned green: the one way to get a real calyx, known, on green skin.
+            red = self.photo[..., :1] - self.photo[..., 1:2]
+            shift = np.array(
+                [rng.uniform(-0.6, -0.3), rng.uniform(0.65, 0.9), rng.uniform(0, 0.3)], np.float32
+            )
+            self.photo += red.clip(0) * shift
 
     def paste(self, sprite: np.ndarray, is_fruit: bool, at: np.ndarray, size: float) -> None:
         low, high = np.clip([at - 0.7 * size, at + 0.7 * size], 0, SIDE).astype(int)

@@ -29,7 +29,7 @@ class MatteTask(Task[MatteOptions]):
         self.held_out = draw_batch(held_out, np.random.default_rng(0), 96, setup.device)
         backbone = list(self.model.down.parameters())
         rest = [p for name, p in self.model.named_parameters() if not name.startswith("down.")]
-        groups = [{"params": backbone, "lr": options.learning_rate / 3}, {"params": rest}]
+        groups: list[dict] = [{"params": backbone, "lr": options.learning_rate / 3}, {"params": rest}]
         self.optimizers = [torch.optim.AdamW(groups, options.learning_rate, fused=True)]
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
@@ -72,7 +72,7 @@ def matte_loss(matte: nn.Module, photos: Tensor, labels: Tensor) -> Tensor:
     # Overlap for each photo, so that one small fruit counts as much as a heap.
     dice = 1 - (2 * (found * fruit).sum((1, 2)) + 50) / ((found + fruit).sum((1, 2)) + 50)
     return (
-        F.binary_cross_entropy_with_logits(logits[:, 0], fruit, known * (1 + 2 * edge * core_known))
+        F.binary_cross_entropy_with_logits(logits[:, 0], fruit, known * (1 + 3 * edge * core_known))
         + 2 * F.binary_cross_entropy_with_logits(logits[:, 1], core, core_known)
         + 0.5 * dice.mean()
     )
