@@ -16,7 +16,7 @@ from ripeness.growth.matte.network import Matte
 FINE_SIDE = 448
 LARGE = 0.035  # the share of the photo above which the wide look is believed
 CLOSE_UPS = 8
-STRANGE = 27  # CIELAB units outside the crop's range: more than a coloured lamp explains
+STRANGE = 20  # CIELAB units outside the crop's range: more than a coloured lamp explains
 
 
 def find_fruit(matte: Matte, photo: np.ndarray, real_range: list[list[list[float]]]) -> list[Fruit]:

@@ -99,7 +99,7 @@ def redness(pixels: np.ndarray) -> np.ndarray:
 
 
 def _without_calyx(photo: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Drawn masks take in the calyx and stems, which must not ripen. Returns the skin, and where it is known."""
+    """The skin and where it is known. Drawn masks take in the calyx and stems, which must not ripen."""
     inside, red = alpha > 0.5, cv2.blur(redness(photo), (3, 3))
     if np.median(red[inside]) > RED:
         glint = photo.min(2) > 150
