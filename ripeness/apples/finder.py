@@ -9,7 +9,6 @@ from ripeness.apples.detections import FLOOR, Detections, decode, merged
 from ripeness.apples.runtime import Model
 
 LIKELY = 0.35
-FIRST_ZOOM = 1.22  # over the training size; it scored better on the validation photos
 SMALL = 0.17  # an apple's side, as a share of the photo's
 
 
@@ -20,7 +19,7 @@ class Finder:
     def __call__(self, pixels: np.ndarray, least: float = FLOOR) -> Detections:
         """One look, and closer ones while the apples are small (a crate, a tree) or none has shown."""
         size = self.model.shape.size
-        found = self._look(pixels, round(size * FIRST_ZOOM), least)
+        found = self._look(pixels, size, least)
         for zoom in (2, 3.5):
             sides = areas(found.above(LIKELY).boxes) ** 0.5
             distant = np.median(sides) < 2 * SMALL / zoom if len(sides) else zoom == 2

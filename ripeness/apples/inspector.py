@@ -21,6 +21,7 @@ FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only i
 # The finder's score times the grader's chance of an apple. Faint ones count only beside a clear one.
 CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
+CLOSE_CALL = 2.5  # log-odds between the grader's first and second choice
 WHOLE = np.array([0.0, 0, 1, 1])
 
 
@@ -83,9 +84,7 @@ class Inspector:
 
     def chances(self, crops: list[np.ndarray]) -> np.ndarray:
         """The grader's calibrated chances: a row for each crop, a column for each of its classes."""
-        shape = self.grader.shape
-        logits = [self.grader(resize(crop, shape.size, shape.size)[None])[0][0] for crop in crops]
-        scaled = np.reshape(logits, (-1, len(shape.classes))).astype(float) / shape.temperature
+        scaled = np.reshape([self._log_odds(crop) for crop in crops], (-1, len(self.grader.shape.classes)))
         odds = np.exp(scaled - scaled.max(1, keepdims=True)) + 1e-9
         return odds / odds.sum(1, keepdims=True)
 
@@ -109,6 +108,15 @@ class Inspector:
 
     def appleness(self, chances: np.ndarray) -> np.ndarray:
         return chances @ (np.array(self.grader.shape.classes) != names.OTHER)
+
+    def _log_odds(self, crop: np.ndarray) -> np.ndarray:
+        """A close call gets a second look, in the mirror."""
+        shape = self.grader.shape
+        view = resize(crop, shape.size, shape.size)[None]
+        odds = self.grader(view)[0][0].astype(float) / shape.temperature
+        if np.ptp(np.sort(odds)[-2:]) > CLOSE_CALL:
+            return odds
+        return (odds + self.grader(view[:, :, ::-1].copy())[0][0] / shape.temperature) / 2
 
     def _apples(self, found: Detections, chances: np.ndarray) -> np.ndarray:
         """Which candidates both the finder and the grader take for apples."""

@@ -13,9 +13,9 @@ from ripeness.apples.inspector import Inspection, Sighting
 from ripeness.apples.results import Apple, Box, Defect, Report, Settings
 
 GRID = 96
-BOX_SCORE = 0.35  # at the middle sensitivity
+BOX_SCORE = 0.3  # at the middle sensitivity
 # The log-odds of a defect, from the grader's log-odds and the strongest box. Fitted on the validation splits.
-GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.65, 12.5, -0.7
+GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.6, 16.0, -0.75
 FAINT = 0.3  # sound apples have boxes up to this score, so those say nothing
 
 
