@@ -64,7 +64,8 @@ def _damaged_share(sighting: Sighting, marks: np.ndarray) -> float:
     for box, oval in zip(boxes[1:], rounded, strict=True):
         x0, y0, x1, y1 = window(box, apple.shape, 0)
         # The area map is too coarse for a speck, and can miss a faint mark: then the box speaks for itself.
-        inside = predicted if predicted[y0:y1, x0:x1].mean() > 0.25 else oval
+        enough = 0.25 if areas(box) < 0.05 else 0.04
+        inside = predicted if predicted[y0:y1, x0:x1].mean() > enough else oval
         damaged[y0:y1, x0:x1] |= inside[y0:y1, x0:x1]
     return float((damaged & apple).sum() / max(1, apple.sum()))
 
