@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ripeness.apples.crops import areas, overlaps
@@ -39,16 +40,15 @@ def decode(boxes: np.ndarray, scores: np.ndarray, shape: tuple[int, ...], least:
 def merged(parts: list[Detections], overlap: float = 0.45) -> Detections:
     """Non-maximum suppression. Each box that stays is the weighted mean of the near-copies it replaces."""
     found = Detections(np.concatenate([p.boxes for p in parts]), np.concatenate([p.scores for p in parts]))
-    found = found[areas(found.boxes) > 0]
+    found = found[areas(found.boxes) > 1e-9]
     found = found[np.argsort(-found.strength, kind="stable")[:3000]]
-    weights = found.strength**2
-    kept: list[int] = []
-    left, boxes = np.arange(len(found)), []
-    while len(left) and len(kept) < MAX_BOXES:
-        likeness = overlaps(found.boxes[left[:1]], found.boxes[left])[0]
-        likeness[0] = 1
-        copies = left[likeness > 0.6]
-        kept.append(left[0])
-        boxes.append(weights[copies] @ found.boxes[copies] / weights[copies].sum())
-        left = left[likeness < overlap]
-    return Detections(np.reshape(boxes, (-1, 4)), found.scores[kept])
+    if not len(found):
+        return found
+    sized = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
+    kept = np.ravel(cv2.dnn.NMSBoxes(sized.tolist(), (found.strength + 1e-6).tolist(), 0, overlap))[
+        :MAX_BOXES
+    ]
+    likeness = overlaps(found.boxes[kept], found.boxes)
+    replaced = (likeness >= overlap).argmax(0) == np.arange(len(kept))[:, None]
+    weights = (replaced & (likeness > 0.6)) * (found.strength**2 + 1e-12)
+    return Detections(weights @ found.boxes / weights.sum(1, keepdims=True), found.scores[kept])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ripeness.apples import names
-from ripeness.apples.crops import cut
+from ripeness.apples.crops import cut, ovals
 from ripeness.apples.detections import Detections, merged
 from ripeness.apples.inspector import WHOLE, Inspector
 from ripeness.apples.results import UNSURE_BELOW, Report, Settings
@@ -110,7 +110,16 @@ def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
             boxed = [bool(apple.defects) for n in chosen for apple in reports[n].apples]
             return {"photos": len(chosen), "apples": len(boxed), "apples_boxed": _mean(boxed)}
         scores = {"photos": len(chosen), "mAP": mean_ap(truths, [ranked[n] for n in chosen])}
-        return scores | box_scores(truths, [_shown(reports[n]) for n in chosen])
+        errors = [
+            _share_error(items[n], reports[n])
+            for n in chosen
+            if items[n].mask and len(reports[n].apples) == 1
+        ]
+        return (
+            scores
+            | {"damage_share_error": _mean(errors)}
+            | box_scores(truths, [_shown(reports[n]) for n in chosen])
+        )
 
     return _by_source([item.path for item in items], score)
 
@@ -130,6 +139,13 @@ def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
         for folder, given in answers.items()
     }
     return {"mean": _mean(list(accuracy.values())), "accuracy": accuracy, "answers": counts}
+
+
+def _share_error(item: Boxed, report: Report) -> float:
+    """How far a lone apple's damaged share is from its mask's, inside the same oval."""
+    damaged = np.asarray(open_photo(str(item.mask)).convert("L").resize((256, 256))) > 127
+    apple = ovals(np.array([report.apples[0].box]) / np.tile(report.size, 2), 256)[0]
+    return abs(report.apples[0].damage_share - float(damaged[apple].mean()))
 
 
 def _shown(report: Report) -> Detections:
