@@ -43,6 +43,7 @@ PLAIN_DRAWN = """async (day) => {
     await image().decode();
 }"""
 WATCH_UPLOAD = """() => {
+    document.querySelector(".photo-input input").value = ""; // or the same file is no change
     window.took = new Promise((done) => document.addEventListener("change", () => {
         const began = performance.now(), watch = new MutationObserver(() => done(performance.now() - began));
         watch.observe(document.querySelector(".viewer"), { attributeFilter: ["data-shown"] });
