@@ -17,7 +17,7 @@ from gradio.context import LocalContext
 from gradio.helpers import special_args
 
 from pages.look import plain_errors
-from ripeness import checkpoints, paths
+from ripeness import checkpoints, paths, results
 from ripeness.errors import InputError
 
 COOKIE = "ripeness_owner"
@@ -61,6 +61,11 @@ def weights(task: str) -> dict[str, Path]:
     return (
         found if is_owner() else {name: path for name, path in found.items() if path.parent == paths.SHIPPED}
     )
+
+
+def studies(study: str) -> dict[str, results.Results]:
+    """`results.available`, less the runs when the visitor is not the owner."""
+    return results.available(study, runs=is_owner())
 
 
 def owner_key() -> str:

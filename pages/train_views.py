@@ -16,7 +16,7 @@ from ripeness.data import order
 from ripeness.data.report import SPLITS, Report
 from ripeness.errors import InputError
 from ripeness.training.options import as_text, parse_stages
-from ripeness.training.registry import options_for
+from ripeness.training.registry import TASKS, options_for
 from ripeness.training.run import Run, Status
 
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "undocumented"}
@@ -110,10 +110,12 @@ def summary(run: Run, status: Status) -> str:
     cells = "".join(
         f"<div><b>{value}</b><small>{name}</small></div>" for name, value in figures.items() if value
     )
+    tab = TASKS[run.spec.task].shown_in if run.spec.task in TASKS else ""
+    listed = f"The {tab} tab lists these results" if tab else "The other tabs list these weights"
     message = status.message or {
         "preparing": "Reading the photos and building the networks.",
         "stopping": "Saving, then stopping.",
-        "finished": f'Ready. The other tabs list these weights as "{run.name} (run)".',
+        "finished": f'Ready. {listed} as "{run.name} (run)".',
     }.get(status.state)
     note = notice(message, "warning" if status.state == "failed" else "") if message else ""
     return f'<h3>{escape(run.name)}</h3><div class="figures">{cells}</div>{note}'

@@ -43,6 +43,8 @@ def available(task: str) -> dict[str, Path]:
     """A task's checkpoints by label: the shipped ones, then the user's runs."""
     folders = {folder.name: folder for folder in sorted(paths.SHIPPED.glob("*/"))}
     folders |= {f"{f.parent.name} (run)": f for f in sorted(paths.runs_folder().glob("*/checkpoint"))}
+    for folder in sorted(paths.runs_folder().glob("*/parts/*/checkpoint")):
+        folders[f"{folder.parents[2].name}/{folder.parent.name} (run)"] = folder
     found = {}
     for label, folder in folders.items():
         try:

@@ -51,21 +51,34 @@ class GrowthOptions(Shape, Options):
     )
 
 
+_PAPER = GrowthOptions(
+    form="paper",
+    size=192,
+    widths=[64, 128, 256, 512, 512],
+    critic_widths=[64, 128, 256, 512, 512],
+    learning_rate=2e-4,
+    adversarial=1,
+    temporal=1,
+    colour=0,
+    palette=0,
+    pace=0,
+    structure=0,
+    cycle=0,
+    casts=0,
+)
 PRESETS = {
     "default": GrowthOptions(),
-    "paper": GrowthOptions(
-        form="paper",
-        size=192,
-        widths=[64, 128, 256, 512, 512],
-        critic_widths=[64, 128, 256, 512, 512],
-        learning_rate=2e-4,
-        adversarial=1,
-        temporal=1,
-        colour=0,
-        palette=0,
-        pace=0,
-        structure=0,
-        cycle=0,
-        casts=0,
+    "fine": GrowthOptions(
+        size=192, learning_rate=1.5e-3, colour=2, perceptual=8, texture=4, casts=0.2, estimator_batch=32
+    ),
+    "paper": _PAPER,
+    "paper-compact": _PAPER.model_copy(
+        update={
+            "size": 96,
+            "widths": [24, 48, 96, 128, 128],
+            "critic_widths": [24, 48, 96, 192],
+            "learning_rate": 4e-4,
+            "estimator_batch": 4,
+        }
     ),
 }

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
 from ripeness.names import free_name
-from ripeness.training.options import Options
+from ripeness.training.options import Settings
 from ripeness.training.registry import options_for
 from ripeness.training.run import Run, Spec
 
@@ -114,6 +114,7 @@ def summary(run: Run) -> dict[str, Any]:
         **run.spec.model_dump(mode="json", include={"task", "preset", "data", "steps", "minutes", "created"}),
         **run.status.model_dump(exclude={"memory_free"}),
         "checkpoint": str(run.checkpoint.resolve()) if run.has_weights else None,
+        "results": str(run.results.resolve()) if run.results.exists() else None,
     }
 
 
@@ -144,7 +145,7 @@ def zip_weights(run: Run, target: Path) -> Path:
     return target
 
 
-def _absolute_paths(options: Options) -> dict[str, Any]:
+def _absolute_paths(options: Settings) -> dict[str, Any]:
     """A run is resumed from any folder, so it cannot keep a relative path."""
     found: dict[str, Any] = {}
     for name, value in options:

@@ -38,6 +38,13 @@ def queue_name(device: torch.device) -> str:
     return device.type
 
 
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
+    return f"{name} CPU, {torch.get_num_threads()} thread(s)" if device.type == "cpu" else f"{name} GPU"
+
+
 def has_bf16(device: torch.device) -> bool:
     """Whether bfloat16 runs in hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":

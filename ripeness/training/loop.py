@@ -4,13 +4,14 @@ import os
 import shutil
 import time
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from ripeness.errors import InputError
 from ripeness.training import catalog, failures, locks
-from ripeness.training.registry import options_for
+from ripeness.training.registry import TASKS, options_for
 from ripeness.training.run import Run, Spec
-from ripeness.training.session import Session
+from ripeness.training.session import Listener, Session
 
 # The others shape the networks, the data or the schedule, which the saved state depends on.
 RESUME_OPTIONS = ("batch_size", "learning_rate", "save_seconds", "validate_seconds", "precision", "compile")
@@ -30,7 +31,7 @@ def train(
     queue: bool = True,
     **options: Any,
 ) -> Path:
-    """Train a task on a data folder, in the new run folder `out`. Returns the checkpoint's folder."""
+    """Train a task on a data folder, in the new run folder `out`. Returns its checkpoint or results."""
     spec = catalog.plan(task, data, preset, steps, minutes, start, device, stages, options)
     return begin(spec, Path(out), queue)
 
@@ -39,7 +40,7 @@ def begin(spec: Spec, out: Path, queue: bool = True) -> Path:
     # The others read the folder only after the processes have met, by when the main one has made it.
     run = catalog.create(out, spec) if _is_main() else Run(out)
     try:
-        return _work(run, spec.device, queue)
+        return work(run, spec.device, queue)
     except InputError as error:
         # A refused request leaves no folder to stand in the way of the corrected command.
         if _is_main() and not isinstance(error, failures.TrainingError) and not run.state.exists():
@@ -51,10 +52,10 @@ def resume(folder: str | Path, *, device: str | None = None, queue: bool = True,
     """Train a run from its last whole save to the end of its budget. Returns the checkpoint's folder."""
     run = catalog.find(folder)
     if run.status.state == "finished":
-        return run.checkpoint
+        return run.product
     if _is_main():
         amend(run, device, options)
-    return _work(run, device or run.spec.device, queue)
+    return work(run, device or run.spec.device, queue)
 
 
 def amend(run: Run, device: str | None, options: dict[str, Any]) -> None:
@@ -70,9 +71,12 @@ def amend(run: Run, device: str | None, options: dict[str, Any]) -> None:
         run.write_spec(spec)
 
 
-def _work(run: Run, device_name: str, queue: bool) -> Path:
-    began = time.monotonic()
-    session = Session(run, _is_main())
+def work(run: Run, device_name: str, queue: bool, listener: Listener | None = None) -> Path:
+    began, spec = time.monotonic(), run.spec
+    entry = TASKS[spec.task]
+    if entry.shown_in and "WORLD_SIZE" in os.environ:
+        raise InputError("A study runs in one process. Start it without torchrun.")
+    session = Session(run, _is_main(), listener, saves=not entry.shown_in)
     with session.hold():
         from ripeness.training import devices
 
@@ -89,12 +93,16 @@ def _work(run: Run, device_name: str, queue: bool) -> Path:
                 raise failures.Stopped
             session.report(state="preparing", message="", device=str(device))
             session.say("Preparing the data and the networks.")
-            from ripeness.training.trainer import Trainer
+            if entry.shown_in:
+                options = options_for(spec.task, spec.preset, spec.options)
+                resolve_name(entry.task)(options, session, device).fit()
+            else:
+                from ripeness.training.trainer import Trainer
 
-            Trainer(session, device).fit(time.monotonic() - began)
+                Trainer(session, device).fit(time.monotonic() - began)
         if session.main:
             shutil.rmtree(run.cache, ignore_errors=True)
-    return run.checkpoint
+    return run.product
 
 
 def _is_main() -> bool:

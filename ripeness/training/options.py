@@ -10,9 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from ripeness.errors import InputError
 
 
-class Options(BaseModel):
+class Settings(BaseModel):
+    """What --set changes. A study has its own; a task has these and more."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
+
+class Options(Settings):
     batch_size: int = Field(default=16, ge=1, description="Images a step, in each process")
     learning_rate: float = Field(default=1e-3, gt=0, description="Peak learning rate")
     final_rate: float = Field(default=0.02, ge=0, le=1, description="Share of the peak rate left at the end")
@@ -22,6 +26,10 @@ class Options(BaseModel):
     seed: int = Field(default=0, ge=0, description="Seed of every random draw")
     save_seconds: float = Field(default=50, gt=0, description="Seconds between whole saves")
     validate_seconds: float = Field(default=60, gt=0, description="Seconds between scores and sample grids")
+    clock: Literal["wall", "cpu"] = Field(
+        default="wall", description="cpu: a budget counts only the processor time that the steps get"
+    )
+    snapshots: list[float] = Field(default=[], description="Shares of the budget at which weights are kept")
     precision: Literal["auto", "fp32"] = Field(default="auto", description="auto: bf16 where it is faster")
     compile: Literal["auto", "off", "on", "graphs"] = Field(
         default="auto", description="torch.compile, or that with CUDA graphs. auto: on for long GPU runs"

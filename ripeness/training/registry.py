@@ -1,4 +1,4 @@
-"""Every task that can be trained. The command and the page both read this list."""
+"""Every task and study that can be trained. The command and the page both read this list."""
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -7,7 +7,6 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from ripeness.errors import InputError
-from ripeness.training.options import Options
 
 
 @dataclass(frozen=True)
@@ -16,8 +15,9 @@ class Entry:
     data: Literal["stages", "classes", "boxes"]
     task: str  # "module:Class", imported on first use
     presets: str  # "module:NAME", a dict of Options by preset name, in a module that does not import torch
+    shown_in: str = ""  # of a study: the tab that shows its results
 
-    def load_presets(self) -> dict[str, Options]:
+    def load_presets(self) -> dict[str, Any]:
         return resolve_name(self.presets)
 
 
@@ -55,7 +55,7 @@ TASKS = {
 }
 
 
-def options_for(task: str, preset: str, changes: dict[str, Any]) -> Options:
+def options_for(task: str, preset: str, changes: dict[str, Any]) -> Any:
     if task not in TASKS:
         raise InputError(f"There is no task '{task}'. Choose from: {', '.join(TASKS)}.")
     presets = TASKS[task].load_presets()

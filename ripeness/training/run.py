@@ -95,6 +95,15 @@ class Run:
         return (self.checkpoint / "config.json").exists()
 
     @property
+    def results(self) -> Path:
+        return self.folder / "results.json"
+
+    @property
+    def product(self) -> Path:
+        """A study's results, or else the checkpoint."""
+        return self.results if self.results.exists() else self.checkpoint
+
+    @property
     def start(self) -> Path:
         return self.folder / "start"
 
@@ -160,6 +169,12 @@ class Run:
 
     def samples(self) -> list[Path]:
         return sorted(self.folder.glob("samples/[0-9]*.jpg"))
+
+    def snapshot(self, step: int) -> Path:
+        return self.folder / "snapshots" / f"{step:07d}"
+
+    def snapshots(self) -> list[Path]:
+        return sorted(config.parent for config in self.folder.glob("snapshots/*/config.json"))
 
     def record(self, row: dict[str, Any]) -> None:
         with (self.folder / "metrics.jsonl").open("a", encoding="utf-8") as file:

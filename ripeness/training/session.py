@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -18,16 +18,18 @@ from tqdm import tqdm
 
 from ripeness.errors import InputError
 from ripeness.training import failures
-from ripeness.training.run import Run
+from ripeness.training.run import Run, Status
 
 WATCH_SECONDS = 0.25
+Listener = Callable[[Status], None]
 
 
 class Session:
     """Of several processes on one run, only the main one writes. The others just listen for signals."""
 
-    def __init__(self, run: Run, main: bool) -> None:
-        self.run, self.main = run, main
+    def __init__(self, run: Run, main: bool, listener: Listener | None = None, saves: bool = True) -> None:
+        """A session that `saves` ends its step before it stops. `listener` is told each new status."""
+        self.run, self.main, self.listener, self.saves = run, main, listener, saves
         self.status = run.status
         self.stopping = False
         self._writing = threading.RLock()
@@ -66,6 +68,8 @@ class Session:
             if self.main:
                 with suppress(PermissionError):  # Windows refuses while the page is reading the file
                     self.run.write_status(self.status)
+            if self.listener:
+                self.listener(self.status)
 
     def say(self, line: str, echo: bool = True) -> None:
         """Add a line to the log, and show it too unless the log is where standard error goes."""
@@ -132,7 +136,7 @@ class Session:
 
     def _on_signal(self, *_: object) -> None:
         self.stopping = True
-        if self.status.state != "training":  # nothing to save yet
+        if self.status.state != "training" or not self.saves:
             raise KeyboardInterrupt
 
     def _watch(self, done: threading.Event, signals: bool) -> None:

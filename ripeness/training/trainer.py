@@ -2,6 +2,7 @@
 
 import copy
 import math
+import shutil
 import time
 from pkgutil import resolve_name
 
@@ -65,7 +66,7 @@ class Trainer:
     def fit(self, prepared: float) -> None:
         """Train to the end of the budget, or save and raise Stopped. `prepared` is the time spent so far."""
         clock, session = self.clock, self.session
-        if clock.step == 0:
+        if clock.step == 0 and self.options.clock == "wall":
             clock.prepared, _ = self.processes.agree(prepared, False)
         if session.main:
             self.run.rewind(clock.step)
@@ -79,10 +80,15 @@ class Trainer:
         stopping = False
         with Meter(session, clock, self.options.batch_size * self.processes.count, self.device) as meter:
             while clock.progress(self.spec) < 1 and not stopping:
-                meter.add(self.step(clock.progress(self.spec)))
-                clock.seconds, stopping = self.processes.agree(time.monotonic() - began, session.stopping)
+                before, used = clock.progress(self.spec), time.process_time()
+                meter.add(self.step(before))
+                seconds = time.monotonic() - began
+                if self.options.clock == "cpu":
+                    seconds = clock.seconds + (time.process_time() - used) / torch.get_num_threads()
+                clock.seconds, stopping = self.processes.agree(seconds, session.stopping)
+                keep = any(before < share <= clock.progress(self.spec) for share in self.options.snapshots)
                 last = stopping or clock.progress(self.spec) >= 1
-                look = clock.seconds >= look_at and not last
+                look = keep or (clock.seconds >= look_at and not last)
                 save = look or last or clock.seconds >= save_at
                 if save or meter.due:
                     self._check()
@@ -91,8 +97,9 @@ class Trainer:
                     self._save()
                     save_at = clock.seconds + self.options.save_seconds
                 if look:
-                    self._publish()
-                    look_at = time.monotonic() - began + self.options.validate_seconds
+                    self._publish(keep)
+                    now = time.monotonic() - began if self.options.clock == "wall" else clock.seconds
+                    look_at = now + self.options.validate_seconds
                 if save:
                     meter.restart()
         self._publish()
@@ -143,9 +150,11 @@ class Trainer:
             save_state(self.run.state, self.modules, self.task.optimizers, self.clock)
             self.session.report(saved_step=self.clock.step)
 
-    def _publish(self) -> None:
+    def _publish(self, keep: bool = False) -> None:
         if self.session.main:
             publish(self.session, self.task, self.ema, self.clock, self.processes.count)
+            if keep:
+                shutil.copytree(self.run.checkpoint, self.run.snapshot(self.clock.step), dirs_exist_ok=True)
 
 
 def _floats(module: nn.Module) -> list[Tensor]:
