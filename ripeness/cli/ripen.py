@@ -18,6 +18,11 @@ def ripen(
     crop: str = CROP,
     day: list[str] = typer.Option(help="A growth day from 0 to 56, or a range such as 0:56. May repeat."),
     out: Path = typer.Option(help="The folder for <stem>_day<day>.png."),
+    method: str | None = typer.Option(
+        None,
+        help="ripenessgan, cyclegan, ddpm, paper or tint. For cyclegan and ddpm a day means its stage.",
+        show_default="that of the crop's weights",
+    ),
     timelapse: bool = typer.Option(False, "--timelapse", help="Also write <stem>_timelapse.gif."),
 ) -> None:
     """Show each photo's fruit on other growth days."""
@@ -32,7 +37,7 @@ def ripen(
     from ripeness.growth.ripener import Ripening, load_networks
     from ripeness.photos import list_photos
 
-    load_networks(crop)
+    load_networks(crop, method)
     files, failed = list_photos(photos), False
     stems, inputs = unique_stems(files), {file.resolve() for file in files}
     for stem in stems:
@@ -47,7 +52,7 @@ def ripen(
     with tqdm(total=len(files) * len(days), unit="frame", disable=None) as bar:
         for file, stem in zip(files, stems, strict=True):
             try:
-                ripening = Ripening(file, crop)
+                ripening = Ripening(file, crop, method)
                 for path in save_frames(ripening, days, out, stem):
                     bar.write(str(path))
                     bar.update()

@@ -18,6 +18,15 @@ def lab(rgb: Tensor) -> Tensor:
     return torch.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], -1)
 
 
+def srgb(colours: Tensor) -> Tensor:
+    """The inverse of `lab`."""
+    light, a, b = colours.unbind(-1)
+    roots = (light[..., None] + 16) / 116 + torch.stack([a / 500, 0 * a, -b / 200], -1)
+    xyz = torch.where(roots > 0.206893, roots**3, (roots - 16 / 116) / 7.787)
+    linear = (xyz @ _XYZ.inverse().T.to(xyz)).clamp(0, 1)
+    return torch.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+
+
 def colour_distance(one: Tensor, other: Tensor) -> Tensor:
     """CIE76 between sRGB colours."""
     return (lab(one) - lab(other)).norm(dim=-1)

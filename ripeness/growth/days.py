@@ -14,6 +14,10 @@ def stage_of(day: float, stages: int) -> int:
     return min(stages - 1, int(day * stages / LAST_DAY))
 
 
+def middle_day(stage: int, stages: int) -> float:
+    return LAST_DAY * (stage + 0.5) / stages
+
+
 def check_day(day: float) -> float:
     if not 0 <= day <= LAST_DAY:
         raise InputError(f"Day {day:g} is outside 0 to {LAST_DAY}.")

@@ -8,14 +8,19 @@ from ripeness import checkpoints
 from ripeness.growth.estimator import DayEstimator
 from ripeness.growth.generator import FieldGenerator, PaperGenerator
 from ripeness.growth.matte.network import Matte
-from ripeness.growth.options import Shape
+from ripeness.growth.options import Shape, Sized
 
 
-class CropConfig(Shape):
+class Crop(Sized):
+    """What every method's checkpoint knows about its fruit."""
+
     crop: str
     stages: list[str]
-    own_matte: bool  # otherwise the shipped matte finds the fruit
     real_range: list[list[list[float]]]  # by day: the real fruits' 10th, 50th and 90th percentile of L*a*b*
+
+
+class CropConfig(Shape, Crop):
+    own_matte: bool  # otherwise the shipped matte finds the fruit
 
 
 class CropModel(nn.Module):

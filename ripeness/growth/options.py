@@ -5,21 +5,30 @@ from pydantic import BaseModel, Field
 from ripeness.training.options import Options
 
 
+class Sized(BaseModel):
+    size: int = Field(
+        default=96, ge=32, le=512, multiple_of=32, description="Side of a fruit's crop, in pixels"
+    )
+
+
+class StagedOptions(Sized, Options):
+    max_photos: int = Field(
+        default=6000, ge=8, description="Training photos used, drawn evenly from the stages"
+    )
+
+
 class Shape(BaseModel):
     """The options that a checkpoint needs to build its networks again."""
 
     form: Literal["field", "paper"] = Field(
         default="field", description="field: predict a change to the photo. paper: redraw the photo"
     )
-    size: int = Field(
-        default=96, ge=32, le=512, multiple_of=32, description="Side of a fruit's crop, in pixels"
-    )
     widths: list[int] = Field(
         default=[16, 32, 48, 64], min_length=3, max_length=5, description="U-Net channels"
     )
 
 
-class GrowthOptions(Shape, Options):
+class GrowthOptions(Shape, StagedOptions):
     batch_size: int = Field(default=8, ge=1, description="Fruits a step, in each process")
     critic_widths: list[int] = Field(default=[24, 48, 96], min_length=2, description="Discriminator channels")
     adversarial: float = Field(default=0.1, ge=0, description="Weight of the hinge loss")
@@ -45,9 +54,6 @@ class GrowthOptions(Shape, Options):
         ge=0,
         lt=1,
         description="Share of the steps for the crop's own matte; 0 uses the shipped one",
-    )
-    max_photos: int = Field(
-        default=6000, ge=8, description="Training photos used, drawn evenly from the stages"
     )
 
 

@@ -1,24 +1,30 @@
 """Ripen photos: what the page, the command and the Python API all call."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
+from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from ripeness import checkpoints
+from ripeness.baselines.methods import load_method
+from ripeness.baselines.staged import StagedModel
 from ripeness.errors import InputError
 from ripeness.growth.canvas import changes_between, paint
 from ripeness.growth.days import LAST_DAY, check_day, stage_of
 from ripeness.growth.finder import find_fruit
 from ripeness.growth.fruit import to_square
 from ripeness.growth.matte.network import Matte, load_matte
-from ripeness.growth.model import CropModel, load_crop
 from ripeness.photos import Photo, open_photo
+
+if TYPE_CHECKING:
+    from ripeness.baselines.methods import Model
 
 WORKING_SIDE = 1000  # fruit is found and read at this size, and painted at any
 FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
@@ -34,9 +40,11 @@ class Age:
     stage: str
 
 
-def ripen(photo: Photo, crop: str | Path = "avocado", day: float = 42) -> Image.Image:
+def ripen(
+    photo: Photo, crop: str | Path = "avocado", day: float = 42, method: str | None = None
+) -> Image.Image:
     """The upright photo at its full size, with every fruit at that growth day."""
-    return next(Ripening(photo, crop).frames([day]))
+    return next(Ripening(photo, crop, method).frames([day]))
 
 
 def age(photo: Photo, crop: str | Path = "avocado") -> Age:
@@ -47,18 +55,28 @@ def age(photo: Photo, crop: str | Path = "avocado") -> Age:
 class Ripening:
     """One photo's fruit, found once and ready to be shown on any day."""
 
-    def __init__(self, photo: Photo, crop: str | Path = "avocado") -> None:
-        self.model, matte = load_networks(crop)
-        self.config, self.source = self.model.config, photo
-        self.working = np.asarray(open_photo(photo, WORKING_SIDE))
-        self.fruits = find_fruit(matte, self.working, self.config.real_range)
+    def __init__(self, photo: Photo, crop: str | Path = "avocado", method: str | None = None) -> None:
+        model, matte = load_networks(crop, method)
+        self.source, self.working = photo, np.asarray(open_photo(photo, WORKING_SIDE))
+        self.fruits = find_fruit(matte, self.working, model.config.real_range)
         if not self.fruits:
             name = "the photo" if isinstance(photo, Image.Image) else Path(photo).name
-            raise NoFruitError(f"No {self.config.crop} was found in {name}.")
+            raise NoFruitError(f"No {model.config.crop} was found in {name}.")
+        self._cut_for(model)
+
+    def by(self, crop: str | Path, method: str | None = None) -> "Ripening":
+        """The same fruit for other weights, without finding it again."""
+        other = copy(self)
+        other._cut_for(load_method(crop, method))
+        return other
+
+    def _cut_for(self, model: "Model") -> None:
+        self.model, self.config = model, model.config
         cuts = (fruit.outline(self.working).cut() for fruit in self.fruits)
         squares, self.places = zip(*(to_square(*cut, self.config.size) for cut in cuts), strict=True)
         self.squares = np.stack(squares)
         self.inputs = torch.from_numpy(self.squares).permute(0, 3, 1, 2)
+        vars(self).pop("own_days", None)
 
     @cached_property
     @torch.inference_mode()
@@ -79,6 +97,12 @@ class Ripening:
     def arrays(self, days: Sequence[float], max_side: int | None = None) -> Iterator[np.ndarray]:
         days = [check_day(day) for day in days]
         photo = self.working if max_side == WORKING_SIDE else np.asarray(open_photo(self.source, max_side))
+        if isinstance(self.model, StagedModel):
+            for _, same in groupby(days, lambda day: stage_of(day, len(self.config.stages))):
+                alike = list(same)
+                (frame,) = self._paint(photo, alike[:1])
+                yield from (frame.copy() for _ in alike)
+            return
         group = int(np.clip(3 * FRAME_PIXELS // photo.size, 1, 16))
         for first in range(0, len(days), group):
             yield from self._paint(photo, days[first : first + group])
@@ -94,16 +118,9 @@ class Ripening:
         return frames
 
 
-def load_networks(crop: str | Path) -> tuple[CropModel, Matte]:
-    folder = checkpoints.find(crop)
-    return _load(folder.resolve(), (folder / "config.json").stat().st_mtime_ns)
-
-
-@lru_cache(maxsize=8)
-def _load(folder: Path, _saved_at: int) -> tuple[CropModel, Matte]:
-    """Cached by save time too: a run's checkpoint changes while it trains."""
-    model = load_crop(folder).eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return model, model.matte or _shipped_matte()
+def load_networks(crop: str | Path, method: str | None = None) -> tuple["Model", Matte]:
+    """A method's networks, and the matte that finds this crop."""
+    return load_method(crop, method), load_method(crop).matte or _shipped_matte()
 
 
 _shipped_matte = cache(load_matte)

@@ -1,63 +1,43 @@
 """Train RipenessGAN, the day estimator and the crop's matte."""
 
 from contextlib import nullcontext
-from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ripeness.data.staged import read_staged
 from ripeness.errors import InputError
 from ripeness.growth import losses
 from ripeness.growth.augment import Camera, turn
-from ripeness.growth.bank import Bank, limited
 from ripeness.growth.colour import colour_distance, lab, mean_colour, percentiles_by_day
-from ripeness.growth.days import FILMSTRIP, LAST_DAY
+from ripeness.growth.days import LAST_DAY
 from ripeness.growth.discriminator import Discriminator
 from ripeness.growth.generator import FieldGenerator
-from ripeness.growth.grids import grid
 from ripeness.growth.layers import on_backdrop
 from ripeness.growth.matte.cutouts import make_cutouts
-from ripeness.growth.matte.network import load_matte
 from ripeness.growth.matte.scenes import Scenes
 from ripeness.growth.matte.task import draw_batch, matte_loss
 from ripeness.growth.model import CropConfig, CropModel, load_crop
-from ripeness.growth.options import GrowthOptions, Shape
+from ripeness.growth.options import GrowthOptions
 from ripeness.growth.perceptual import Perceptual
-from ripeness.training.task import Setup, Step, Task
+from ripeness.growth.staged_task import StagedTask
+from ripeness.training.task import Setup, Step
 
 PATCH = 96  # our discriminator and VGG see a random part of a larger fruit
 
 
-class GrowthTask(Task[GrowthOptions]):
+class GrowthTask(StagedTask[GrowthOptions]):
     model: CropModel
 
     def __init__(self, options: GrowthOptions, setup: Setup) -> None:
         super().__init__(options, setup)
-        staged = read_staged(setup.data, setup.stages)
-        stages, teacher = len(staged.stages), load_matte()
-        self.train, self.val = (
-            Bank(limited(items, most), stages, options.size, teacher, setup.cache / name)
-            for name, items, most in [("train", staged.train, options.max_photos), ("val", staged.val, 700)]
-        )
-        colours = torch.from_numpy(self.train.colours)
-        self.typical = torch.tensor(percentiles_by_day(colours.numpy(), self.train.days)[:, 1]).to(
-            setup.device
-        )
+        stages, teacher = len(self.staged.stages), self.teacher
+        typical = percentiles_by_day(self.train.colours, self.train.days)[:, 1]
+        self.typical = torch.tensor(typical).to(setup.device)
         self.palettes = lab(torch.from_numpy(self.train.palettes())).to(setup.device)
         self.model = CropModel(
-            CropConfig(
-                **options.model_dump(include=set(Shape.model_fields)),
-                crop=staged.name,
-                stages=staged.stages,
-                own_matte=options.matte_share > 0,
-                real_range=percentiles_by_day(lab(colours).double().numpy(), self.train.days)
-                .round(1)
-                .tolist(),
-            )
+            CropConfig(**options.model_dump(), **self.crop, own_matte=options.matte_share > 0)
         )
         if setup.start:
             self._continue(load_crop(setup.start))
@@ -77,7 +57,7 @@ class GrowthTask(Task[GrowthOptions]):
             self.model.matte.load_state_dict(teacher.state_dict())
             # The backbone has seen real hands and tables, which these scenes lack, so it stays as it is.
             self.model.matte.eval().down.requires_grad_(False)
-            self.scenes = Scenes([make_cutouts(staged.train, 200, teacher)], [])
+            self.scenes = Scenes([make_cutouts(self.staged.train, 200, teacher)], [])
             self.optimizers.append(
                 torch.optim.Adam([p for p in self.model.matte.parameters() if p.requires_grad], 2e-4)
             )
@@ -190,30 +170,4 @@ class GrowthTask(Task[GrowthOptions]):
         return made, terms
 
     def validate(self, model: nn.Module) -> dict[str, float]:
-        assert isinstance(model, CropModel)
-        device, misses = self.setup.device, []
-        errors: list[Tensor] = []
-        rng = np.random.default_rng(0)
-        for sources in np.array_split(rng.permutation(len(self.val)), len(self.val) // 16 + 1):
-            fruits, days = self.val.batch(sources, device)
-            own = model.estimator(fruits).clamp(0, LAST_DAY)
-            misses.append((own - days).abs())
-            if self.options.form == "field" or not errors:  # the paper's form is too slow for more
-                real, day = self.val.batch(self.val.partners(rng, sources)[0], device)
-                made = mean_colour(model.generator(fruits, own, day[:, None])[:, 0], fruits[:, 3:])
-                errors.append(colour_distance(made, mean_colour(real[:, :3], real[:, 3:])))
-        return {"colour_error": float(torch.cat(errors).mean()), "day_error": float(torch.cat(misses).mean())}
-
-    def samples(self, model: nn.Module) -> Image.Image:
-        """Rows of validation fruit: the photo, then the filmstrip's days."""
-        assert isinstance(model, CropModel)
-        picks = np.argsort(self.val.days)[(np.array([0.03, 0.15, 0.5, 0.9]) * len(self.val)).astype(int)]
-        fruits, _ = self.val.batch(picks, self.setup.device)
-        days = fruits.new_tensor(FILMSTRIP).expand(len(fruits), -1)
-        made = model.generator(fruits, model.estimator(fruits).clamp(0, LAST_DAY), days)
-        return grid(
-            list((on_backdrop(torch.cat([fruits[:, None, :3], made], 1), fruits[:, None, 3:]) + 1) / 2)
-        )
-
-    def describe(self, model: nn.Module) -> dict[str, Any]:
-        return self.model.config.model_dump()
+        return self.scores(model, len(self.val) if self.options.form == "field" else 16)

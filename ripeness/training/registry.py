@@ -28,6 +28,18 @@ TASKS = {
         "ripeness.growth.task:GrowthTask",
         "ripeness.growth.options:PRESETS",
     ),
+    "cyclegan": Entry(
+        "A CycleGAN between a crop's first stage and each later one",
+        "stages",
+        "ripeness.baselines.cyclegan_task:CycleTask",
+        "ripeness.baselines.options:CYCLEGAN",
+    ),
+    "ddpm": Entry(
+        "A diffusion model of a crop's stages",
+        "stages",
+        "ripeness.baselines.ddpm_task:DiffusionTask",
+        "ripeness.baselines.options:DDPM",
+    ),
     "matte": Entry(
         "The fruit matte alone, for one crop or several",
         "stages",
