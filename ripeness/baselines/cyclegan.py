@@ -1,7 +1,10 @@
 """CycleGAN's networks. The later stages share their convolutions, so every update serves them all."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from ripeness.baselines.options import CycleShape
 from ripeness.baselines.staged import StagedModel
@@ -13,19 +16,22 @@ class CycleConfig(CycleShape, Crop):
     pass
 
 
+def instance_norm(x: Tensor, styles: Sequence[Sequence[Tensor | None]]) -> Tensor:
+    """With a scale and a shift for each image. As batch norms of one, it is several times faster on a CPU."""
+    pairs = zip(x.split(1), styles, strict=True)
+    return torch.cat([F.batch_norm(one, None, None, style[0], style[1], True) for one, style in pairs])
+
+
 class Layer(nn.Module):
     """A convolution and an instance norm, whose scale and shift belong to the stage."""
 
     def __init__(self, convolution: nn.Module, width: int, stages: int) -> None:
         super().__init__()
         self.convolution = convolution
-        self.norm = nn.GroupNorm(width, width, affine=False)
-        self.style = nn.Parameter(torch.zeros(stages, 2 * width))
+        self.style = nn.Parameter(torch.tensor([[1.0], [0.0]]).repeat(stages, 1, width))
 
     def forward(self, x: Tensor, stages: Tensor) -> Tensor:
-        x = self.norm(self.convolution(x))
-        scale, shift = self.style[stages, :, None, None].to(x).chunk(2, 1)
-        return torch.addcmul(shift, x, 1 + scale)
+        return instance_norm(self.convolution(x), [style.unbind() for style in self.style[stages]])
 
 
 class Translator(nn.Module):
@@ -64,16 +70,18 @@ class PatchGAN(nn.Module):
 
     def __init__(self, width: int, stages: int) -> None:
         super().__init__()
-        layers: list[nn.Module] = [nn.Conv2d(3, width, 4, 2, 1), nn.LeakyReLU(0.2)]
-        for stride in (2, 2, 1):
-            norm = nn.GroupNorm(2 * width, 2 * width, affine=False)
-            layers += [nn.Conv2d(width, 2 * width, 4, stride, 1), norm, nn.LeakyReLU(0.2)]
-            width *= 2
-        self.layers = nn.Sequential(*layers, nn.Conv2d(width, stages, 4, 1, 1))
+        self.first = nn.Conv2d(3, width, 4, 2, 1)
+        self.layers = nn.ModuleList(
+            nn.Conv2d(width << level, 2 * width << level, 4, stride, 1, bias=False)
+            for level, stride in enumerate((2, 2, 1))
+        )
+        self.out = nn.Conv2d(8 * width, stages, 4, 1, 1)
 
     def forward(self, photos: Tensor, stages: Tensor) -> Tensor:
-        scores = self.layers(photos.contiguous(memory_format=torch.channels_last))
-        return scores[torch.arange(len(stages)), stages].float()
+        x = F.leaky_relu(self.first(photos.contiguous(memory_format=torch.channels_last)), 0.2)
+        for layer in self.layers:
+            x = F.leaky_relu(instance_norm(layer(x), [(None, None)] * len(x)), 0.2)
+        return self.out(x)[torch.arange(len(stages)), stages].float()
 
 
 class CycleGAN(StagedModel):

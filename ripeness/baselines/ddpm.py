@@ -38,7 +38,7 @@ class DDPM(StagedModel):
             up_block_types=tuple(f"{kind}UpBlock2D" for kind in reversed(kinds)),
             cross_attention_dim=TOKEN_WIDTH,
             attention_head_dim=2 if config.widths[-1] < 256 else 8,  # which diffusers reads as a count
-            norm_num_groups=8,
+            norm_num_groups=max(2, config.widths[0] // 16),
         )
 
     def scheduler(self) -> Any:
