@@ -1,19 +1,26 @@
 """Builds the pages and launches them. A Hugging Face Space runs this file."""
 
-import gradio as gr
+import gc
+import signal
+import threading
 
-from pages import access, grade, look, ripen, train
+import gradio as gr
+from starlette.middleware import Middleware
+
+from pages import access, api, gate, grade, look, ripen, train, upkeep, zero_gpu
 
 TABS = {"Ripen": ripen, "Grade": grade, "Train": train}
 
 
 def build() -> gr.Blocks:
-    with gr.Blocks(title="Ripeness Lab", analytics_enabled=False, delete_cache=(600, 3600)) as demo:
+    with gr.Blocks(title="Ripeness Lab", analytics_enabled=False) as demo:
         gr.HTML(look.HEADER)
         with gr.Tabs():
             for name, page in TABS.items():
                 with gr.Tab(name) as tab:
                     page.build(demo, tab)
+        api.build()
+        zero_gpu.build()
     return demo
 
 
@@ -21,21 +28,30 @@ def launch(
     host: str | None = None, port: int | None = None, share: bool = False, browser: bool = False
 ) -> None:
     access.owner_key()  # refuse a weak one before listening
-    demo = build()
-    demo.launch(
-        server_name=host,
-        server_port=port,
-        share=share,
-        inbrowser=browser,
-        theme=look.THEME,
-        css_paths=look.STYLES,
-        max_file_size="2gb",
-        footer_links=["api", "settings"],
-        run_history=False,  # it would keep a Hub token in the browser
-        prevent_thread_lock=True,
-    )
-    access.announce(demo)
-    demo.block_thread()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that visitors' files are still deleted
+    with upkeep.private_folder():
+        demo, ready = build(), threading.Event()
+        upkeep.start(demo)
+        demo.launch(
+            server_name=host,
+            server_port=port,
+            share=share,
+            inbrowser=browser,
+            theme=look.THEME,
+            css_paths=look.STYLES,
+            max_file_size=gate.OWNER_FILE,
+            app_kwargs={"middleware": [Middleware(gate.Gate, demo, ready)]},
+            state_session_capacity=upkeep.SESSIONS,
+            ssr_mode=False,  # a Space's default, whose proxy would take uploads past the gate
+            footer_links=["api", "settings"],
+            run_history=False,  # it would keep a Hub token in the browser
+            prevent_thread_lock=True,
+        )
+        access.announce(demo)
+        ripen.warm_up()  # while the browser loads the page
+        gc.freeze()  # or every full collection walks through all that the libraries hold
+        ready.set()
+        demo.block_thread()
 
 
 if __name__ == "__main__":

@@ -30,8 +30,10 @@ Result = TypeVar("Result")
 def is_owner() -> bool:
     """Whether the visitor behind the current event may train. False outside a handler."""
     demo, request = LocalContext.blocks.get(None), LocalContext.request.get(None)
-    if demo is None or request is None or request.request is None:
-        return False
+    return demo is not None and request is not None and request.request is not None and owns(demo, request)
+
+
+def owns(demo: gr.Blocks, request: gr.Request) -> bool:
     return (_is_private(demo) and _is_direct(request)) or _has_key(request) or _owns_space(request)
 
 

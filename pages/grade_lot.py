@@ -1,18 +1,22 @@
 """A visitor's photos on the Grade tab, inspected once and judged at each change of settings."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import gradio as gr
 
 from pages import access, look
-from ripeness.apples.inspector import Inspection, Inspector
 from ripeness.apples.results import Report, Settings
-from ripeness.apples.verdict import judge
 from ripeness.errors import InputError
 
+if TYPE_CHECKING:
+    from ripeness.apples.inspector import Inspection
+
 MODELS = ("finder", "grader", "defects")
-MAX_PHOTOS = 2000
+OWNER_PHOTOS, VISITOR_PHOTOS = 2000, 200  # a lot holds up everyone else's
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,11 @@ class Lot:
 
 @look.plain_errors()
 def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progress | None = None) -> Lot:
-    if len(files) > MAX_PHOTOS:
+    from ripeness.apples.inspector import Inspector
+
+    if len(files) > (most := OWNER_PHOTOS if access.is_owner() else VISITOR_PHOTOS):
         raise InputError(
-            f"The page takes {MAX_PHOTOS:,} photos at a time. `ripeness grade FOLDER` takes any number."
+            f"The page takes {most:,} photos at a time. `ripeness grade FOLDER` takes any number."
         )
     folders = [access.weights(task).get(label) for task, label in zip(MODELS, models, strict=True)]
     if None in folders:
@@ -44,5 +50,7 @@ def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progres
 def judged(
     inspections: list[Inspection], sensitivity: float, moderate: float | None, severe: float | None
 ) -> list[Report]:
+    from ripeness.apples.verdict import judge
+
     settings = Settings(sensitivity, (moderate or 0) / 100, (severe or 0) / 100)
     return [judge(inspection, settings) for inspection in inspections]

@@ -1,5 +1,6 @@
 """Ways to give a tab a photo, and to take a file away from it."""
 
+import os
 import secrets
 import tempfile
 from pathlib import Path
@@ -8,8 +9,9 @@ import gradio as gr
 import numpy as np
 from gradio.utils import get_upload_folder
 
-from pages import look
+from pages import gate, look
 from ripeness.data.examples import Example, get_examples
+from ripeness.errors import InputError
 from ripeness.photos import open_photo
 
 # For `.success(None, hidden_file, js=SAVE_FILE)`: hand the browser a file that a click has just made.
@@ -24,7 +26,8 @@ def photo_input(label: str = "Upload a photo", many: bool = False) -> gr.UploadB
     with gr.Column(elem_classes="photo-input", min_width=0):
         # No file_types: the decoder judges a file by its content, and names what is wrong with it.
         button = gr.UploadButton(label, variant="primary", file_count="multiple" if many else "single")
-        gr.HTML(look.static("input.html"), js_on_load=look.static("input.js"), apply_default_css=False)
+        ways = look.static("input.html").replace("VISITOR_MB", str(gate.VISITOR_MB))
+        gr.HTML(ways, js_on_load=look.static("input.js"), apply_default_css=False)
     return button
 
 
@@ -53,7 +56,16 @@ def download_examples(progress: gr.Progress = gr.Progress()) -> None:  # noqa: B
     get_examples(lambda done, total: progress((done, total), "Downloading") and None)  # type: ignore[arg-type]
 
 
+def kept(upload: str | Path) -> Path:
+    """An upload that is used again, and so gets another hour."""
+    try:
+        os.utime(upload)
+    except FileNotFoundError:
+        raise InputError("Uploads are deleted after an hour. Upload the photo again.") from None
+    return Path(upload)
+
+
 def output_folder() -> Path:
-    """A new folder, with a name nobody can guess, in the cache that Gradio serves and clears."""
+    """A new folder, with a name nobody can guess, in the cache that Gradio serves and `upkeep` clears."""
     Path(get_upload_folder()).mkdir(parents=True, exist_ok=True)
     return Path(tempfile.mkdtemp(secrets.token_hex(12), dir=get_upload_folder()))

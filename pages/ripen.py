@@ -1,8 +1,8 @@
-"""The Ripen tab."""
+"""The Ripen tab. What needs torch is imported on first use, so that the page opens without it."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 from plotly.graph_objects import Figure
@@ -12,9 +12,9 @@ from pages.ripen_chart import colour_chart
 from ripeness import checkpoints
 from ripeness.data.examples import Example, examples
 from ripeness.errors import InputError
-from ripeness.growth.export import save_frames, save_timelapse
-from ripeness.growth.preview import plain_preview, preview
-from ripeness.growth.ripener import NoFruitError, Ripening
+
+if TYPE_CHECKING:
+    from ripeness.growth.ripener import Ripening
 
 TASK, FIRST_CROP = "ripenessgan", "avocado"
 SCALE_NOTE = "Growth day is a ripeness scale that a crop's stages share evenly, not a calendar."
@@ -80,15 +80,21 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     )
     with_day = "(crop, shown) => [crop, shown, window.ripenViewer.day()]"
     for saving in (
-        frame.click(_save_frame, [crop, shown, day], made, js=with_day, show_progress_on=viewer, **private),
+        frame.click(save_frame, [crop, shown, day], made, js=with_day, show_progress_on=viewer, **private),
         timelapse.click(_save_timelapse, [crop, shown], made, show_progress_on=viewer, **private),
     ):
         saving.success(None, made, js=inputs.SAVE_FILE)
 
 
+def warm_up() -> None:
+    from ripeness.growth.ripener import load_networks
+
+    load_networks(FIRST_CROP)
+
+
 def _folder(crop: str) -> Path:
     if crop not in (known := access.weights(TASK)):
-        raise InputError("Choose a crop from the list.")
+        raise InputError(f"Choose a crop from the list: {', '.join(known)}.")
     return known[crop]
 
 
@@ -119,6 +125,9 @@ def _pick(crop: str, picked: gr.SelectData) -> tuple[Shown, dict]:
 
 
 def _show(crop: str, shown: Shown) -> tuple[Shown, dict]:
+    from ripeness.growth.preview import plain_preview, preview
+    from ripeness.growth.ripener import NoFruitError
+
     shown = replace(shown, curve=None)
     try:
         ripening = _ripening(crop, shown)
@@ -128,14 +137,17 @@ def _show(crop: str, shown: Shown) -> tuple[Shown, dict]:
     except InputError as error:
         return Shown(), {"message": str(error)}
     scene = preview(ripening) | {"label": shown.label}
-    return replace(shown, curve=(scene["lab"], ripening.config.real_range, scene["ownDay"])), scene
+    curve = scene["keyDays"], scene["lab"], ripening.config.real_range, scene["ownDay"]
+    return replace(shown, curve=curve), scene
 
 
-def _ripening(crop: str, shown: Shown) -> Ripening:
+def _ripening(crop: str, shown: Shown) -> "Ripening":
+    from ripeness.growth.ripener import Ripening
+
     folder = _folder(crop)
     if shown.photo is None:
         raise InputError("Upload a photo of this crop.")
-    return Ripening(shown.photo, folder)
+    return Ripening(shown.photo if shown.label else inputs.kept(shown.photo), folder)
 
 
 def _chart(shown: Shown) -> Figure | None:
@@ -143,14 +155,16 @@ def _chart(shown: Shown) -> Figure | None:
 
 
 @look.plain_errors()
-def _save_frame(crop: str, shown: Shown, day: float) -> str:
+def save_frame(crop: str, shown: Shown, day: float) -> str:
+    from ripeness.growth.export import save_frames
+
     ripening = _ripening(crop, shown)
     return str(next(save_frames(ripening, [day], inputs.output_folder(), Path(str(shown.photo)).stem)))
 
 
 @look.plain_errors()
 def _save_timelapse(crop: str, shown: Shown) -> str:
-    ripening = _ripening(crop, shown)
-    return str(
-        save_timelapse(ripening, inputs.output_folder() / f"{Path(str(shown.photo)).stem}_timelapse.gif")
-    )
+    from ripeness.growth.export import save_timelapse
+
+    ripening, name = _ripening(crop, shown), f"{Path(str(shown.photo)).stem}_timelapse.gif"
+    return str(save_timelapse(ripening, inputs.output_folder() / name))

@@ -6,12 +6,15 @@ from typing import Any
 import gradio as gr
 
 from pages import access, look, train_form, train_runs
-from pages.train_views import QUIET
+from pages.train_views import QUIET, notice
+from ripeness import space
 
 POLL_SECONDS = 2
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+    if note := space.training_note():
+        gr.HTML(notice(note), elem_classes="train", padding=False)
     with gr.Column(visible=False) as gate:
         gr.Markdown(
             "Training uses this server's disk and processor, so only its owner may start or see runs."
@@ -43,7 +46,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             raise gr.Error("That is not the owner's key.", print_exception=False)
         return enter(task)
 
-    outputs = [gate, workspace, timer, form.data.choice, form.start_from]
+    outputs = [gate, workspace, timer, form.data.choice, form.start_from, form.device]
     runs.refresh_after(tab.select(enter, form.task, outputs, api_name="train_enter", **QUIET))
     keeping = gr.on([sign_in.click, key.submit], None, key, key, js=look.static("train-sign-in.js"))
     runs.refresh_after(keeping.then(check_key, form.task, outputs, api_name="train_sign_in", **QUIET))

@@ -1,4 +1,4 @@
-"""The Train tab's data set: choosing or adding one, and looking at it."""
+"""The Train tab's data set: choosing, adding or deleting one, and looking at it."""
 
 from functools import partial
 from pathlib import Path
@@ -8,11 +8,14 @@ import gradio as gr
 
 from pages import train_views as views
 from pages.access import owner_only
+from pages.train_question import Question
 from pages.train_views import QUIET
 from ripeness.data import archives, public
 from ripeness.data.report import Report, describe
 from ripeness.errors import InputError
+from ripeness.training import catalog
 from ripeness.training.registry import TASKS
+from ripeness.training.run import Run
 
 
 def folder_of(choice: str | None) -> Path:
@@ -44,6 +47,8 @@ class Data:
                 )
                 for name in public.CREDITS
             }
+            self.delete = gr.Button("Delete this data set", size="sm", visible=False)
+        self.question = Question("train-data-question")
         self.stages = gr.Textbox(
             label="Stage order",
             info="Least ripe first, with commas between. A stage that you leave out is not used.",
@@ -80,6 +85,11 @@ class Data:
             trigger_mode="always_last",
             show_progress_on=self.sheet,
         )
+        self.choice.change(
+            offer_delete, self.choice, [self.delete, self.question.panel], api_name="train_offer", **QUIET
+        )
+        self.delete.click(ask, self.choice, self.question.parts, api_name="train_ask_data", **QUIET)
+        self.question.on_yes(delete, [self.choice], "train_delete_data")
         self.stages.change(
             reorder,
             [self.report, self.stages],
@@ -92,7 +102,36 @@ class Data:
 
 @owner_only
 def add_zip(file: str) -> tuple[Any, None]:
-    return _chosen(archives.import_zip(Path(file))), None
+    try:
+        return _chosen(archives.import_zip(Path(file))), None
+    finally:
+        Path(file).unlink(missing_ok=True)
+
+
+@owner_only
+def offer_delete(choice: str | None) -> tuple[Any, Any]:
+    return gr.update(visible=choice in archives.list_datasets()), gr.update(visible=False)
+
+
+@owner_only
+def ask(name: str) -> tuple[str, str, Any]:
+    stranded = "".join(f" {run.name} could not be resumed." for run in _unfinished_runs(name))
+    return Question.about(name, f"Delete the data set {name}, with all its photos?{stranded}")
+
+
+@owner_only
+def delete(name: str) -> Any:
+    for run in _unfinished_runs(name):
+        if run.status.active:
+            raise InputError(f"{run.name} is training on {name}. Stop it first.")
+    archives.delete_dataset(name)
+    return gr.update(choices=list(archives.list_datasets()), value=None)
+
+
+def _unfinished_runs(name: str) -> list[Run]:
+    folder = folder_of(name)
+    runs = (run for run in catalog.list_runs() if run.spec.data.is_relative_to(folder))
+    return [run for run in runs if run.status.state != "finished"]
 
 
 @owner_only

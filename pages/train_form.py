@@ -11,11 +11,12 @@ from pages.access import owner_only
 from pages.train_data import Data, folder_of
 from pages.train_runs import Runs
 from pages.train_views import QUIET
+from ripeness import space
 from ripeness.data import archives
 from ripeness.data.staged import stage_labels
 from ripeness.data.survey import survey_folders
 from ripeness.errors import InputError
-from ripeness.training import background, catalog, devices
+from ripeness.training import background, catalog
 from ripeness.training.options import parse_changes, parse_stages
 from ripeness.training.registry import TASKS
 from ripeness.training.run import Spec
@@ -44,9 +45,7 @@ class Form:
                     preset = gr.Dropdown(
                         presets, value=presets[0], label="Preset", allow_custom_value=True, min_width=100
                     )
-                    device = gr.Dropdown(
-                        ["auto", *devices.available()], value="auto", label="Device", min_width=100
-                    )
+                    self.device = gr.Dropdown(["auto", "cpu"], value="auto", label="Device", min_width=100)
                 self.start_from = gr.Dropdown(
                     [SCRATCH], value=SCRATCH, label="Checkpoint to start from", allow_custom_value=True
                 )
@@ -66,11 +65,11 @@ class Form:
                     buttons=["copy"],
                     elem_id="train-command",
                 )
-                go = gr.Button("Start training", variant="primary")
+                go = gr.Button("Start training", variant="primary", interactive=not space.is_zero_gpu())
         self.data.wire(self.task)
 
-        settings: list[Any] = [self.task, self.data.choice, self.data.stages, preset, amount, unit, device]
-        settings += [self.start_from, name]
+        settings: list[Any] = [self.task, self.data.choice, self.data.stages, preset, amount, unit]
+        settings += [self.device, self.start_from, name]
         with_options = look.static("train-options.js").replace("SETTINGS", str(len(settings)))
         self.task.change(
             pick_task, self.task, [self.task, preset, self.start_from, fields], api_name="train_task", **QUIET
@@ -98,7 +97,10 @@ class Form:
 
     def choices(self, task: str) -> dict[Any, Any]:
         """What the owner can choose from now. It is not in the page as built, which anyone may read."""
+        from ripeness.training import devices
+
         return {
+            self.device: gr.update(choices=["auto", *devices.available()]),
             self.data.choice: gr.update(choices=list(archives.list_datasets())),
             self.start_from: gr.update(choices=[SCRATCH, *access.weights(task)]),
         }
@@ -131,6 +133,7 @@ def show_command(*settings: Any) -> str:
 
 @owner_only
 def start(*settings: Any) -> tuple[str, str]:
+    space.require_training()
     spec, name = _plan(*settings)
     if TASKS[spec.task].data == "stages":  # a wrong order is refused now, not when the run's turn comes
         stage_labels(survey_folders(spec.data), spec.stages)

@@ -9,7 +9,9 @@ import gradio as gr
 from pages import access, inputs, look
 from pages import train_views as views
 from pages.access import owner_only
+from pages.train_question import Question
 from pages.train_views import QUIET
+from ripeness import space
 from ripeness.errors import InputError
 from ripeness.training import background, catalog, hub, loop
 from ripeness.training.run import Run
@@ -20,7 +22,6 @@ NO_OVERLAY = "(none)"  # which no run can be named
 class Runs:
     def __init__(self, timer: gr.Timer) -> None:
         self.selected = gr.Textbox(visible=False)
-        self.doomed = gr.Textbox(visible=False)  # the run that the question was asked about
         self.sent = gr.State({})
         with gr.Column(visible=False) as self.panel:
             gr.Markdown("## Runs")
@@ -38,11 +39,7 @@ class Runs:
                 precision=0,
                 visible=False,
             )
-            with gr.Column(visible=False, variant="panel") as self.confirm:
-                self.question = gr.HTML()
-                with gr.Row():
-                    self.yes = gr.Button("Delete for good", variant="stop", size="md")
-                    self.no = gr.Button("Keep it", size="md")
+            self.question = Question("train-run-question")
             self.file = gr.File(visible=False)
             with gr.Row():
                 self.losses = gr.Plot(show_label=False, min_width=320, elem_id="train-losses")
@@ -78,11 +75,8 @@ class Runs:
         }
         triggers = [timer.tick, self.selected.change, self.overlay.input]
         gr.on(triggers, trigger_mode="always_last", api_name="train_watch", **self._watch)
-        self.table.select(pick, None, [self.selected, self.confirm], api_name="train_pick", **QUIET)
-        self.delete.click(
-            ask, self.selected, [self.doomed, self.question, self.confirm], api_name="train_ask", **QUIET
-        )
-        self.no.click(lambda: gr.update(visible=False), None, self.confirm, api_name="train_keep", **QUIET)
+        self.table.select(pick, None, [self.selected, self.question.panel], api_name="train_pick", **QUIET)
+        self.delete.click(ask, self.selected, self.question.parts, api_name="train_ask", **QUIET)
         zipped = self.download.click(download, self.selected, self.file, api_name="train_download", **QUIET)
         zipped.success(None, self.file, js=inputs.SAVE_FILE)
         slow: dict[str, Any] = {"api_visibility": "undocumented", "show_progress_on": self.repo}
@@ -101,7 +95,7 @@ class Runs:
             self.resume.click(
                 resume, [self.selected, self.batch], self.batch, api_name="train_resume", **QUIET
             ),
-            self.yes.click(delete, self.doomed, self.confirm, api_name="train_delete", **QUIET),
+            self.question.on_yes(delete, [], "train_delete"),
         ):
             self.refresh_after(event)
 
@@ -161,6 +155,7 @@ def stop(name: str) -> None:
 
 @owner_only
 def resume(name: str, batch_size: int | None) -> Any:
+    space.require_training()
     run = _named(name)
     loop.amend(run, None, {"batch_size": batch_size} if batch_size else {})
     background.launch(run)
@@ -170,17 +165,12 @@ def resume(name: str, batch_size: int | None) -> Any:
 @owner_only
 def ask(name: str) -> tuple[str, str, Any]:
     folder = _named(name).folder.resolve()
-    return (
-        name,
-        views.notice(f"Delete {name}, with its weights and all else in {folder}?"),
-        gr.update(visible=True),
-    )
+    return Question.about(name, f"Delete {name}, with its weights and all else in {folder}?")
 
 
 @owner_only
-def delete(name: str) -> Any:
+def delete(name: str) -> None:
     catalog.delete(_named(name))
-    return gr.update(visible=False)
 
 
 @owner_only

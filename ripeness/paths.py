@@ -5,7 +5,10 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the checkout's top level (app.py, pages/, checkpoints/) inside the package.
+BUNDLED = PACKAGE / "bundled"
+ROOT = BUNDLED if BUNDLED.is_dir() else PACKAGE.parent
 SHIPPED = ROOT / "checkpoints"
 
 

@@ -17,6 +17,7 @@ data = typer.Typer(help="Get example photos and data sets.", no_args_is_help=Tru
 evaluate = typer.Typer(help="Measure weights on a data set.", no_args_is_help=True)
 
 app.command()(serve.app)
+app.command()(serve.deploy)
 app.command()(ripen.ripen)
 app.command()(ripen.age)
 evaluate.command("ripening")(ripen.evaluate)

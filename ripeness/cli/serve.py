@@ -1,4 +1,4 @@
-"""`ripeness app`."""
+"""`ripeness app` and `ripeness deploy`."""
 
 import runpy
 import sys
@@ -18,3 +18,29 @@ def app(
     # app.py is run, not imported: this package never depends on the pages.
     sys.path.insert(0, str(ROOT))
     runpy.run_path(str(ROOT / "app.py"))["launch"](host, port, share, browser)
+
+
+def deploy(
+    repo: str = typer.Argument(metavar="USER/NAME", help="The Space to make or update."),
+    private: bool = typer.Option(False, "--private", help="Hide the Space from everyone else."),
+    hardware: str | None = typer.Option(
+        None,
+        help="Such as cpu-basic, t4-small or zero-a10g (ZeroGPU).",
+        show_default="cpu-basic, or as it is",
+    ),
+    dry_run: bool = typer.Option(False, "--dry-run", help="List the files, without contacting the Hub."),
+) -> None:
+    """Publish the app, with its shipped weights and results, as a Hugging Face Space."""
+    from ripeness import deploy, space
+
+    wanted = deploy.check_request(repo, hardware)
+    sizes = {name: file.stat().st_size for name, file in deploy.space_files().items()}
+    total = f"{len(sizes)} files, {sum(sizes.values()) / 1e6:.1f} MB"
+    if dry_run:
+        print(*sizes, sep="\n")
+        print(f"Would upload {total}, to the {'private ' * private}Space {repo}.", file=sys.stderr)
+    else:
+        print(f"Uploading {total}. The Space then takes some minutes to build.", file=sys.stderr)
+        print(deploy.deploy(repo, private, hardware))
+    print(space.NO_TRAINING if wanted == deploy.ZERO_GPU else space.NOT_KEPT, file=sys.stderr)
+    print("The shipped weights are for research and other non-commercial use.", file=sys.stderr)

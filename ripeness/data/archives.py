@@ -30,6 +30,16 @@ def list_datasets() -> dict[str, Path]:
     return {path.name: path for path in sorted(datasets_folder().glob("[!.]*/"))}
 
 
+def delete_dataset(name: str) -> None:
+    """Only a listed set: a folder that the user merely named is never deleted."""
+    if not (folder := list_datasets().get(name)):
+        raise InputError("Only an uploaded or downloaded data set can be deleted here.")
+    if folder.is_symlink():
+        folder.unlink()
+    else:
+        shutil.rmtree(folder)
+
+
 def import_zip(
     file: Path,
     name: str | None = None,

@@ -10,9 +10,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from ripeness import paths
 from ripeness.data.download import Progress
@@ -77,6 +74,10 @@ def _look(path: Path) -> dict[str, str]:
 
 
 def _pictures(thumbnails: list[np.ndarray]) -> list[int]:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import KDTree
+
     if not thumbnails:
         return []
     unique, inverse = np.unique(np.reshape(thumbnails, (len(thumbnails), -1)), axis=0, return_inverse=True)

@@ -6,8 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from ripeness.data.layouts import Entry
 
 SHARE = 0.1
@@ -16,6 +14,8 @@ FEWEST_GROUPS = 5  # a guess that leaves fewer is more likely to have found sess
 
 def hold_out(entries: list[Entry], pictures: Mapping[Path, int]) -> set[Path]:
     """About a tenth of each label, in whole fruits. The same photos always give the same choice."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and the app's start needs none of it
+
     families = DisjointSet()
     keys = fruit_keys(entries)
     for entry, key in zip(entries, keys, strict=True):

@@ -23,7 +23,7 @@ def push(run: Run, repo: str, public: bool = False, token: str | None = None) ->
     if not token:
         raise InputError("Pushing needs a Hugging Face token with write access. Run `hf auth login`.")
     api = huggingface_hub.HfApi(token=token)
-    with _hub_errors(repo):
+    with hub_errors(repo):
         address = api.create_repo(repo, private=not public, exist_ok=True)
         api.create_commit(
             address.repo_id,
@@ -42,13 +42,13 @@ def pull(repo: str, token: str | None = None) -> Run:
     api = huggingface_hub.HfApi(token=token)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        with _hub_errors(repo):
+        with hub_errors(repo):
             api.hf_hub_download(repo, "config.json", local_dir=folder)
         try:
             checkpoints.read_config(folder)  # before fetching what may be gigabytes of another model
         except InputError:
             raise InputError(f"{repo} holds no weights that this version of Ripeness Lab reads.") from None
-        with _hub_errors(repo):
+        with hub_errors(repo):
             api.hf_hub_download(repo, "model.safetensors", local_dir=folder)
             with suppress(EntryNotFoundError):
                 api.hf_hub_download(repo, "README.md", local_dir=folder)
@@ -61,7 +61,7 @@ def pull(repo: str, token: str | None = None) -> Run:
 
 
 @contextmanager
-def _hub_errors(repo: str) -> Iterator[None]:
+def hub_errors(repo: str) -> Iterator[None]:
     try:
         yield
     except (RepositoryNotFoundError, GatedRepoError):

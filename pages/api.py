@@ -1,0 +1,44 @@
+"""The documented gradio_client endpoints. Unlike the tabs' events, they keep no state between calls."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from pages import grade_lot, look, ripen
+from ripeness.apples.results import Settings
+from ripeness.errors import InputError
+
+
+def build() -> None:
+    with gr.Column(visible=False):
+        photo, frame, report = gr.File(label="photo"), gr.File(label="PNG"), gr.JSON(label="report")
+        crop, day = gr.Textbox(ripen.FIRST_CROP, label="crop"), gr.Number(42, label="day")
+        sensitivity = gr.Number(Settings.sensitivity, label="sensitivity")
+        gr.Button().click(ripen_photo, [photo, crop, day], frame, api_name="ripen")
+        gr.Button().click(grade_photo, [photo, sensitivity], report, api_name="grade")
+
+
+@look.plain_errors()
+def ripen_photo(photo: str, crop: str, day: float) -> str:
+    """The photo as a full-size PNG, with its fruit at a growth day from 0 to 56."""
+    _require(photo=photo, day=day)
+    return ripen.save_frame(crop, ripen.Shown(Path(photo)), day)
+
+
+@look.plain_errors()
+def grade_photo(photo: str, sensitivity: float) -> dict[str, Any]:
+    """Each apple's box, grade and defects, as `ripeness grade --json` gives them."""
+    _require(photo=photo, sensitivity=sensitivity)
+    lot = grade_lot.inspect_lot([Path(photo)], tuple(f"apple-{task}" for task in grade_lot.MODELS))
+    (report,) = grade_lot.judged(lot.inspections, sensitivity, 100 * Settings.moderate, 100 * Settings.severe)
+    if report.error:
+        raise InputError(report.error)
+    return replace(report, file=Path(photo).name).as_json()
+
+
+def _require(**given: object) -> None:
+    for name, value in given.items():
+        if value is None:
+            raise InputError(f"Give a {name}.")
