@@ -7,9 +7,9 @@ import threading
 import gradio as gr
 from starlette.middleware import Middleware
 
-from pages import access, api, gate, grade, look, ripen, train, upkeep, zero_gpu
+from pages import access, api, compare, gate, grade, look, ripen, train, upkeep, zero_gpu
 
-TABS = {"Ripen": ripen, "Grade": grade, "Train": train}
+TABS = {"Ripen": ripen, "Compare": compare, "Grade": grade, "Train": train}
 
 
 def build() -> gr.Blocks:
@@ -29,6 +29,7 @@ def launch(
 ) -> None:
     access.owner_key()  # refuse a weak one before listening
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that visitors' files are still deleted
+    upkeep.skip_gpu_tools()
     with upkeep.private_folder():
         demo, ready = build(), threading.Event()
         upkeep.start(demo)
@@ -50,6 +51,7 @@ def launch(
         access.announce(demo)
         ripen.warm_up()  # while the browser loads the page
         gc.freeze()  # or every full collection walks through all that the libraries hold
+        gc.enable()
         ready.set()
         demo.block_thread()
 

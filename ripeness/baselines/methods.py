@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from ripeness.baselines.tint import Tint
     from ripeness.growth.model import CropModel
 
-    Model: TypeAlias = CropModel | StagedModel | Tint
-
-
+Model: TypeAlias = "CropModel | StagedModel | Tint"
 METHODS = {
     "ripenessgan": "RipenessGAN",
     "paper": "RipenessGAN, paper's form",

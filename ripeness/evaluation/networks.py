@@ -34,6 +34,12 @@ def lpips_vgg() -> nn.Module:
 
 
 @torch.inference_mode()
+def lpips_distance(metric: nn.Module, one: Tensor, other: Tensor) -> float:
+    """Of two images in 0..1."""
+    return float(metric(one[None], other[None], normalize=True))
+
+
+@torch.inference_mode()
 def inception_features(network: nn.Module, images: Tensor) -> Tensor:
     """Pooled features of images in 0..1, enlarged bilinearly to 299 px and scaled to -1..1."""
     batches = (F.interpolate(batch, (299, 299), mode="bilinear", antialias=True) for batch in images.split(8))

@@ -12,10 +12,9 @@ from tqdm import tqdm
 
 from ripeness.data.staged import Item, StagedSet, read_staged
 from ripeness.errors import InputError
-from ripeness.evaluation.metrics import frechet_distance, psnr
-from ripeness.evaluation.networks import INCEPTION, inception_features, lpips_vgg, pretrained
+from ripeness.evaluation.metrics import biggest_step, colour_errors, frechet_distance, psnr
+from ripeness.evaluation.networks import INCEPTION, inception_features, lpips_distance, lpips_vgg, pretrained
 from ripeness.evaluation.ripening_scenes import pasted_scores
-from ripeness.growth.colour import colour_distance
 from ripeness.growth.days import FILMSTRIP, LAST_DAY
 from ripeness.growth.ripener import NoFruitError, Ripening, age
 from ripeness.photos import Photo, open_photo
@@ -67,9 +66,7 @@ def _course_scores(crop: str | Path, sources: list[Item]) -> dict[str, Any]:
         if (own := _age(item.path, crop)) is None:
             continue
         frames = _frames(item, crop, [*range(LAST_DAY + 1), own, item.growth_day or 0])
-        colours = _centre_colour(frames[:-2])
-        moves = colour_distance(colours[1:], colours[:-1])
-        steps.append(float(moves.max() / moves.sum()))
+        steps.append(biggest_step(frames[:-2]))
         courses.append([_age(_image(frames[day]), crop) for day in FILMSTRIP])
         estimated.append(psnr(frames[-2], _tensor(item.path)))
         labelled += [psnr(frames[-1], _tensor(item.path))] if item.growth_day is not None else []
@@ -98,14 +95,12 @@ def _pair_scores(
         [_frames(item, crop, [t.growth_day or 0 for t in later[item.fruit]]) for item in sources]
     )
     real = torch.stack([_tensor(target.path) for target in targets])
-    errors = colour_distance(_centre_colour(made), _centre_colour(real))
+    errors = colour_errors(made, real)
     scores: dict[str, Any] = {"pairs": len(targets), "colour_error": _mean(errors.tolist())}
     if not networks:
         return scores
     lpips, inception = lpips_vgg(), pretrained(INCEPTION)
-    with torch.inference_mode():
-        pairs = zip(made[::8, None], real[::8, None], strict=True)
-        scores["lpips"] = _mean([float(lpips(2 * one - 1, 2 * other - 1)) for one, other in pairs])
+    scores["lpips"] = _mean([lpips_distance(lpips, *pair) for pair in zip(made[::8], real[::8], strict=True)])
     fids, floors, repeats = [], [], []
     for stage in tqdm(range(1, len(staged.stages)), "FID", leave=False, disable=None):
         picks = _some([index for index, target in enumerate(targets) if target.stage == stage], FID_COUNT)
@@ -138,12 +133,6 @@ def _age(photo: Photo, crop: str | Path) -> float | None:
         return age(photo, crop).growth_day
     except NoFruitError:
         return None
-
-
-def _centre_colour(images: Tensor) -> Tensor:
-    """The mean of the central quarter's width and height: 48 x 48 pixels of 192."""
-    height, width = images.shape[-2:]
-    return images[..., 3 * height // 8 : 5 * height // 8, 3 * width // 8 : 5 * width // 8].mean((-2, -1))
 
 
 def _tensor(photo: Photo) -> Tensor:

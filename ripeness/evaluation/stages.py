@@ -17,7 +17,7 @@ from ripeness import checkpoints
 from ripeness.data.staged import Item, StagedSet, read_staged
 from ripeness.errors import InputError
 from ripeness.evaluation.networks import pretrained
-from ripeness.growth.days import LAST_DAY
+from ripeness.growth.days import middle_day
 from ripeness.growth.ripener import NoFruitError, Ripening
 from ripeness.photos import open_photo
 
@@ -76,7 +76,7 @@ class StageClassifier:
 def stage_accuracy(ripener: Ripener, judge: StageClassifier, items: list[Item]) -> dict[str, Any]:
     """Ripen every photo to the middle day of every stage. One with no fruit found misses them all."""
     count = len(judge.stages)
-    days = [LAST_DAY * (stage + 0.5) / count for stage in range(count)]
+    days = [middle_day(stage, count) for stage in range(count)]
     seen = np.full((len(items), count), MISSED)
     for row, item in enumerate(tqdm(items, "Ripening", leave=False, disable=None)):
         with suppress(NoFruitError):

@@ -30,10 +30,10 @@ def preview(ripening: Ripening) -> dict[str, Any]:
     ys, xs = (axis[:: len(axis) // 5000 + 1] for axis in (skin >= 0.9 * min(1, skin.max())).nonzero())
     frames, colours = [], []
     for frame in ripening.arrays(KEY_DAYS, WORKING_SIDE):
-        frames.append(_data_url(frame[top:bottom, left:right]))
+        frames.append(data_url(frame[top:bottom, left:right]))
         colours.append(frame[ys, xs].mean(0))
     return {
-        "photo": _data_url(photo),
+        "photo": data_url(photo),
         "corner": [left, top],
         "keyDays": list(KEY_DAYS),
         "frames": frames,
@@ -48,10 +48,10 @@ def preview(ripening: Ripening) -> dict[str, Any]:
 
 def plain_preview(photo: Photo) -> dict[str, Any]:
     """The photo alone, for when it has no fruit."""
-    return {"photo": _data_url(np.asarray(open_photo(photo, WORKING_SIDE)))}
+    return {"photo": data_url(np.asarray(open_photo(photo, WORKING_SIDE)))}
 
 
-def _data_url(pixels: np.ndarray) -> str:
+def data_url(pixels: np.ndarray) -> str:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=88 if pixels.size > 500_000 else 96)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from ripeness.baselines.methods import load_method
+from ripeness.baselines.methods import Model, load_method
 from ripeness.baselines.staged import StagedModel
 from ripeness.errors import InputError
 from ripeness.growth.canvas import changes_between, paint
@@ -22,9 +21,6 @@ from ripeness.growth.finder import find_fruit
 from ripeness.growth.fruit import to_square
 from ripeness.growth.matte.network import Matte, load_matte
 from ripeness.photos import Photo, open_photo
-
-if TYPE_CHECKING:
-    from ripeness.baselines.methods import Model
 
 WORKING_SIDE = 1000  # fruit is found and read at this size, and painted at any
 FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
@@ -64,18 +60,31 @@ class Ripening:
             raise NoFruitError(f"No {model.config.crop} was found in {name}.")
         self._cut_for(model)
 
-    def by(self, crop: str | Path, method: str | None = None) -> "Ripening":
-        """The same fruit for other weights, without finding it again."""
+    def by(self, model: Model) -> "Ripening":
+        """The same fruit for another model, without finding it again."""
         other = copy(self)
-        other._cut_for(load_method(crop, method))
+        other._cut_for(model)
         return other
 
-    def _cut_for(self, model: "Model") -> None:
+    def close_up(self, side: int) -> "Ripening":
+        """The largest fruit alone, in a square part of the photo of at most `side` pixels."""
+        fruit, size = self.fruits[0], np.array(self.working.shape[1::-1])
+        corners = np.reshape(fruit.window, (2, 2)) * size
+        extent = np.minimum(np.ceil(1.1 * np.ptp(corners, axis=0).max()), size)
+        low = (corners.mean(0) - extent / 2).clip(0, size - extent).round()
+        other = copy(self)
+        other.source = open_photo(Image.fromarray(self.working).crop((*low, *(low + extent))), side)
+        other.working = np.asarray(other.source)
+        window = tuple(((corners - low) / extent).clip(0, 1).ravel())
+        other.fruits = [replace(fruit, window=window, band=fruit.band * size[0] / extent[0])]
+        return other.by(self.model)
+
+    def _cut_for(self, model: Model) -> None:
         self.model, self.config = model, model.config
         cuts = (fruit.outline(self.working).cut() for fruit in self.fruits)
         squares, self.places = zip(*(to_square(*cut, self.config.size) for cut in cuts), strict=True)
         self.squares = np.stack(squares)
-        self.inputs = torch.from_numpy(self.squares).permute(0, 3, 1, 2)
+        self.inputs = torch.from_numpy(self.squares).permute(0, 3, 1, 2).to(next(model.buffers()).device)
         vars(self).pop("own_days", None)
 
     @cached_property
@@ -87,7 +96,9 @@ class Ripening:
     @property
     def age(self) -> Age:
         areas = [fruit.area for fruit in self.fruits]
-        day = round(float(np.percentile(self.own_days.numpy(), 50, weights=areas, method="inverted_cdf")), 1)
+        day = round(
+            float(np.percentile(self.own_days.cpu().numpy(), 50, weights=areas, method="inverted_cdf")), 1
+        )
         return Age(day, self.config.stages[stage_of(day, len(self.config.stages))])
 
     def frames(self, days: Sequence[float], max_side: int | None = None) -> Iterator[Image.Image]:
@@ -112,13 +123,13 @@ class Ripening:
         frames = [photo.copy() for _ in days]
         for index, (square, place) in enumerate(zip(self.squares, self.places, strict=True)):
             made = self.model.generator(
-                self.inputs[index, None], self.own_days[index, None], torch.tensor([days])
+                self.inputs[index, None], self.own_days[index, None], self.inputs.new_tensor([days])
             )
-            paint(frames, photo, self.fruits[index], changes_between(square, made[0].numpy(), place))
+            paint(frames, photo, self.fruits[index], changes_between(square, made[0].cpu().numpy(), place))
         return frames
 
 
-def load_networks(crop: str | Path, method: str | None = None) -> tuple["Model", Matte]:
+def load_networks(crop: str | Path, method: str | None = None) -> tuple[Model, Matte]:
     """A method's networks, and the matte that finds this crop."""
     return load_method(crop, method), load_method(crop).matte or _shipped_matte()
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
-from ripeness import paths
+from ripeness import paths, space
 from ripeness.errors import InputError
 from ripeness.training import catalog
 from ripeness.training.options import as_text
@@ -45,6 +45,7 @@ def command_for(spec: Spec, out: Path) -> str:
 
 def start(spec: Spec, name: str | None = None) -> Run:
     """Make a run in the user's data folder and launch it, unless the same one is already going."""
+    space.require_training()
     paths.runs_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(paths.runs_folder() / ".start"):
         for other in catalog.list_runs():
@@ -57,6 +58,7 @@ def start(spec: Spec, name: str | None = None) -> Run:
 
 def launch(run: Run) -> None:
     """Start or resume a run in a process of its own, and return once that process holds it."""
+    space.require_training()
     with FileLock(run.folder / ".launch"):  # the second click of a double click waits here, then is refused
         status = run.status
         if status.active or status.state == "finished":

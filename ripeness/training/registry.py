@@ -64,6 +64,73 @@ TASKS = {
         "ripeness.apples.detector_task:DefectTask",
         "ripeness.apples.options:DEFECTS",
     ),
+    "damage": Entry(
+        "Draws damage on sound apples",
+        "boxes",
+        "ripeness.apples.gan.task:DamageTask",
+        "ripeness.apples.gan.options:PRESETS",
+    ),
+    "peer-grader": Entry(
+        "A published classifier, to compare with the grader",
+        "classes",
+        "ripeness.apples.peers.tasks:PeerGraderTask",
+        "ripeness.apples.peers.options:GRADER",
+    ),
+    "peer-defects": Entry(
+        "A torchvision detector, to compare with the defect detector",
+        "boxes",
+        "ripeness.apples.peers.tasks:PeerDefectTask",
+        "ripeness.apples.peers.options:DEFECTS",
+    ),
+    "study-graders": Entry(
+        "Study: the apple grader against published classifiers",
+        "classes",
+        "ripeness.apples.studies.tables:GraderStudy",
+        "ripeness.apples.studies.options:GRADERS",
+        shown_in="Grade",
+    ),
+    "study-detectors": Entry(
+        "Study: the defect detector against published detectors",
+        "boxes",
+        "ripeness.apples.studies.tables:DetectorStudy",
+        "ripeness.apples.studies.options:DETECTORS",
+        shown_in="Grade",
+    ),
+    "study-pruning": Entry(
+        "Study: ways to prune the defect detector",
+        "boxes",
+        "ripeness.apples.studies.tables:PruningStudy",
+        "ripeness.apples.studies.options:PRUNING",
+        shown_in="Grade",
+    ),
+    "study-attention": Entry(
+        "Study: the defect detector's attention modules",
+        "boxes",
+        "ripeness.apples.studies.tables:AttentionStudy",
+        "ripeness.apples.studies.options:ATTENTION",
+        shown_in="Grade",
+    ),
+    "study-gan-grader": Entry(
+        "Study: the apple grader with and without generated apples",
+        "classes",
+        "ripeness.apples.studies.generated:GanGraderStudy",
+        "ripeness.apples.studies.options:GAN_GRADER",
+        shown_in="Grade",
+    ),
+    "study-gan-defects": Entry(
+        "Study: the defect detector with and without generated damage",
+        "boxes",
+        "ripeness.apples.studies.generated:GanDefectStudy",
+        "ripeness.apples.studies.options:GAN_DEFECTS",
+        shown_in="Grade",
+    ),
+    "compare": Entry(
+        "A study: trains and scores two RipenessGANs, CycleGAN and DDPM, each for the whole budget",
+        "stages",
+        "ripeness.evaluation.compare:Comparison",
+        "ripeness.evaluation.compare_options:PRESETS",
+        shown_in="Compare",
+    ),
 }
 
 

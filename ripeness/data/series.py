@@ -1,0 +1,48 @@
+"""Fruit that was photographed again and again, so that its future is known."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ripeness import paths
+from ripeness.data.archives import datasets_folder
+from ripeness.data.staged import Item, read_staged
+
+
+@dataclass(frozen=True)
+class Series:
+    source: Item  # the unripe photo that is ripened
+    later: tuple[Item, ...]  # the photos after it, in order
+
+
+def series_in(items: list[Item]) -> list[Series]:
+    """Each fruit that has dated photos in the first stage and past it."""
+    fruits = defaultdict(list)
+    for item in items:
+        if item.fruit and item.growth_day is not None:
+            fruits[item.fruit].append(item)
+    found = []
+    for _, photos in sorted(fruits.items()):
+        photos.sort(key=lambda item: item.growth_day or 0)
+        unripe = [item for item in photos if item.stage == 0]
+        if unripe and photos[-1].stage > 0:
+            # The second photo, since day 1 of the avocado set has a brighter backdrop than all later ones.
+            first = min(1, len(unripe) - 1)
+            found.append(Series(photos[first], tuple(photos[first + 1 :])))
+    return found
+
+
+def example_series(crop: str) -> list[Series]:
+    """A few held-out fruits, where RIPENESS_DATA or `ripeness data get` has put this crop's photos."""
+    real = paths.real_data()
+    folders = [*([real / crop] if real else []), datasets_folder() / f"{crop}-published"]
+    return next((_held_out(f) for f in folders if crop == Path(crop).name and f.is_dir()), [])
+
+
+@cache
+def _held_out(folder: Path) -> list[Series]:
+    staged = read_staged(folder)
+    last = len(staged.stages) - 1
+    whole = [each for each in series_in(staged.test or staged.val) if each.later[-1].stage == last]
+    return whole[:: len(whole) // 3 + 1]
