@@ -3,12 +3,12 @@
 import os
 import shutil
 import socket
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -18,10 +18,16 @@ FAKE_WEBCAM = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-st
 @contextmanager
 def running_app(*command: str, **environment: str) -> Iterator[str]:
     """Start the app (or another Gradio program) on a free loopback port, and yield its address."""
+    with app_process(*command, **environment) as (address, _):
+        yield address
+
+
+@contextmanager
+def app_process(*command: str, **environment: str) -> Iterator[tuple[str, psutil.Popen]]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    process = subprocess.Popen(
+    process = psutil.Popen(
         [sys.executable, *(command or ("-m", "ripeness", "app", "--no-open"))],
         env=os.environ | environment | {"GRADIO_SERVER_PORT": str(port)},
     )
@@ -30,8 +36,8 @@ def running_app(*command: str, **environment: str) -> Iterator[str]:
         while not _listening(port):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError("The app did not start.")
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
+            time.sleep(0.02)
+        yield f"http://127.0.0.1:{port}", process
     finally:
         process.terminate()
         process.wait()

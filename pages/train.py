@@ -5,11 +5,13 @@ from typing import Any
 
 import gradio as gr
 
-from pages import access, look, train_form, train_runs
+from pages import access, look, train_form, train_hub, train_runs
 from pages.train_views import QUIET, notice
 from ripeness import space
 
 POLL_SECONDS = 2
+# Another tab's button names a task in `window.trainTask`, then opens this one.
+_ASKED_TASK = "task => { const asked = window.trainTask; window.trainTask = null; return asked ?? task; }"
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
@@ -31,6 +33,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         timer = gr.Timer(POLL_SECONDS, active=False)
         runs = train_runs.Runs(timer)
         form = train_form.Form(runs)
+        train_hub.build(runs.selected)
 
     def enter(task: str) -> dict[Any, Any]:
         owner = access.is_owner()
@@ -47,7 +50,9 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         return enter(task)
 
     outputs = [gate, workspace, timer, form.data.choice, form.start_from, form.device]
-    runs.refresh_after(tab.select(enter, form.task, outputs, api_name="train_enter", **QUIET))
+    entered = tab.select(enter, form.task, outputs, api_name="train_enter", **QUIET)
+    runs.refresh_after(entered)
+    entered.then(None, form.task, form.task, js=_ASKED_TASK)
     keeping = gr.on([sign_in.click, key.submit], None, key, key, js=look.static("train-sign-in.js"))
     runs.refresh_after(keeping.then(check_key, form.task, outputs, api_name="train_sign_in", **QUIET))
 

@@ -133,7 +133,6 @@ def show_command(*settings: Any) -> str:
 
 @owner_only
 def start(*settings: Any) -> tuple[str, str]:
-    space.require_training()
     spec, name = _plan(*settings)
     if TASKS[spec.task].data == "stages":  # a wrong order is refused now, not when the run's turn comes
         stage_labels(survey_folders(spec.data), spec.stages)

@@ -1,6 +1,5 @@
 """The Train tab's runs: the table, one run's live view, and what can be done to it."""
 
-import html
 from copy import copy
 from typing import Any
 
@@ -11,9 +10,8 @@ from pages import train_views as views
 from pages.access import owner_only
 from pages.train_question import Question
 from pages.train_views import QUIET
-from ripeness import space
 from ripeness.errors import InputError
-from ripeness.training import background, catalog, hub, loop
+from ripeness.training import background, catalog, loop
 from ripeness.training.run import Run
 
 NO_OVERLAY = "(none)"  # which no run can be named
@@ -49,16 +47,6 @@ class Runs:
             )
             self.samples = gr.HTML(elem_id="train-samples")
             self.log = gr.HTML(elem_id="train-log")
-        with gr.Accordion("Hugging Face Hub", open=False):
-            with gr.Row():
-                self.repo = gr.Textbox(label="Model", placeholder="owner/name", max_lines=1)
-                self.token = gr.Textbox(
-                    label="Token", type="password", placeholder="Empty uses this computer's login"
-                )
-            self.public = gr.Checkbox(label="Make a new model public")
-            with gr.Row():
-                self.push = gr.Button("Push the selected run's weights", size="md")
-                self.pull = gr.Button("Load as a run", size="md")
         self._wire(timer)
 
     def _wire(self, timer: gr.Timer) -> None:
@@ -79,17 +67,6 @@ class Runs:
         self.delete.click(ask, self.selected, self.question.parts, api_name="train_ask", **QUIET)
         zipped = self.download.click(download, self.selected, self.file, api_name="train_download", **QUIET)
         zipped.success(None, self.file, js=inputs.SAVE_FILE)
-        slow: dict[str, Any] = {"api_visibility": "undocumented", "show_progress_on": self.repo}
-        self.push.click(
-            push,
-            [self.selected, self.repo, self.public, self.token],
-            self.repo,
-            api_name="train_push",
-            **slow,
-        )
-        self.pull.click(
-            pull, [self.repo, self.token], [self.selected, self.repo], api_name="train_pull", **slow
-        )
         for event in (
             self.stop.click(stop, self.selected, api_name="train_stop", **QUIET),
             self.resume.click(
@@ -135,7 +112,7 @@ class Runs:
         return updates | {self.sent: now}
 
 
-def _named(name: str | None) -> Run:
+def named(name: str | None) -> Run:
     """Only listed runs: a name from the browser is never taken as a path."""
     for run in catalog.list_runs():
         if run.name == name:
@@ -145,18 +122,17 @@ def _named(name: str | None) -> Run:
 
 @owner_only
 def pick(event: gr.EventData) -> tuple[str, Any]:
-    return _named(event.value).name, gr.update(visible=False)
+    return named(event.value).name, gr.update(visible=False)
 
 
 @owner_only
 def stop(name: str) -> None:
-    _named(name).stop()
+    named(name).stop()
 
 
 @owner_only
 def resume(name: str, batch_size: int | None) -> Any:
-    space.require_training()
-    run = _named(name)
+    run = named(name)
     loop.amend(run, None, {"batch_size": batch_size} if batch_size else {})
     background.launch(run)
     return gr.update(value=None)
@@ -164,29 +140,16 @@ def resume(name: str, batch_size: int | None) -> Any:
 
 @owner_only
 def ask(name: str) -> tuple[str, str, Any]:
-    folder = _named(name).folder.resolve()
+    folder = named(name).folder.resolve()
     return Question.about(name, f"Delete {name}, with its weights and all else in {folder}?")
 
 
 @owner_only
 def delete(name: str) -> None:
-    catalog.delete(_named(name))
+    catalog.delete(named(name))
 
 
 @owner_only
 def download(name: str) -> str:
-    run = _named(name)
+    run = named(name)
     return str(catalog.zip_weights(run, inputs.output_folder() / f"{run.name}.zip"))
-
-
-@owner_only
-def push(name: str, repo: str, public: bool, token: str | None) -> Any:
-    gr.Info(
-        f"Pushed to {html.escape(hub.push(_named(name), repo.strip(), public, token or None))}", duration=30
-    )
-    return gr.skip()
-
-
-@owner_only
-def pull(repo: str, token: str | None) -> tuple[str, Any]:
-    return hub.pull(repo.strip(), token or None).name, gr.skip()

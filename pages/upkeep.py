@@ -5,6 +5,7 @@ import ctypes
 import os
 import platform
 import shutil
+import sys
 import tempfile
 import threading
 import time
@@ -26,6 +27,12 @@ def private_folder() -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="ripeness-", ignore_cleanup_errors=True) as folder:
         os.environ["GRADIO_TEMP_DIR"] = str(Path(folder).resolve())
         yield
+
+
+def skip_gpu_tools() -> None:
+    """torch loads these wherever they are installed, for 150 MB. Only a training process can use them."""
+    for name in ("triton", "cuda.bindings"):
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
 def start(demo: gr.Blocks) -> None:

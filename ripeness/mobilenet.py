@@ -2,10 +2,14 @@
 
 from typing import Any
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from ripeness.imports import without_collecting
+
+with without_collecting():
+    import timm
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 

@@ -7,10 +7,18 @@ function send(files) {
   const input = element.closest(".photo-input").querySelector("input[type=file]");
   const chosen = new DataTransfer();
   for (const file of input.multiple ? files : [files[0]]) chosen.items.add(file);
-  note.textContent = hint;
   input.files = chosen.files;
   input.dispatchEvent(new Event("change", { bubbles: true }));
 }
+
+// Gradio's button shows nothing while a photo crosses a slow network.
+function busy(uploading) {
+  note.textContent = uploading ? "Uploading…" : hint;
+}
+element.closest(".photo-input").addEventListener("change", (event) => busy(event.target.files?.length), true);
+new PerformanceObserver((done) => {
+  if (done.getEntries().some((request) => /\/upload(\?|$)/.test(request.name))) busy(false);
+}).observe({ type: "resource" });
 
 const actions = {
   async paste() {

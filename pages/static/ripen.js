@@ -100,6 +100,8 @@ async function show(data) {
     placeDivider();
     draw();
   }
+  // On a phone the upload button is a screen below the picture.
+  if (ticket > 1 && picture.getBoundingClientRect().top < 0) viewer.scrollIntoView({ behavior: "smooth" });
   viewer.dataset.state = scene ? "ready" : "empty";
   viewer.dataset.shown = ticket;
 }

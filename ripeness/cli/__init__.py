@@ -1,5 +1,7 @@
 """The `ripeness` command. Each command imports what it needs when it runs, so --help is instant."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -34,6 +36,7 @@ app.add_typer(evaluate, name="evaluate")
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # spares half a second of collecting what torch and timm hold
     try:
         app(prog_name="ripeness")
     except (InputError, OSError) as error:

@@ -1,5 +1,6 @@
 """`ripeness app` and `ripeness deploy`."""
 
+import gc
 import runpy
 import sys
 
@@ -15,6 +16,7 @@ def app(
     browser: bool = typer.Option(True, "--open/--no-open", help="Open the page in a browser."),
 ) -> None:
     """Open the app."""
+    gc.disable()  # which only slows the imports; `launch` turns it on again
     # app.py is run, not imported: this package never depends on the pages.
     sys.path.insert(0, str(ROOT))
     runpy.run_path(str(ROOT / "app.py"))["launch"](host, port, share, browser)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import shutil
 import zipfile
 
 import gradio as gr
@@ -62,6 +63,21 @@ def test_anyone_may_on_a_loopback_launch_but_not_through_a_proxy(serve):
     assert not catalog.list_runs()
 
 
+def test_a_data_set_can_be_deleted_but_not_a_named_folder(serve, staged, tmp_path):
+    client = visit(serve())
+    client.predict(
+        handle_file(shutil.make_archive(tmp_path / "plums", "zip", staged)), api_name="/train_upload"
+    )
+    waiting = catalog.create(
+        catalog.folder_for("half-done"), catalog.plan("toy", archives.list_datasets()["plums"])
+    )
+    assert "half-done could not be resumed" in str(client.predict("plums", api_name="/train_ask_data"))
+    with pytest.raises(AppError, match="Only an uploaded"):
+        client.predict(str(staged), api_name="/train_delete_data")
+    client.predict("plums", api_name="/train_delete_data")
+    assert not archives.list_datasets() and any(staged.iterdir()) and waiting.folder.exists()
+
+
 def test_on_a_share_link_every_handler_refuses_a_stranger(serve, staged, tmp_path):
     demo = serve(share=True)
     stranger = visit(demo)
@@ -72,6 +88,9 @@ def test_on_a_share_link_every_handler_refuses_a_stranger(serve, staged, tmp_pat
         "train_upload": [handle_file(tmp_path / "set.zip")],
         "train_get_practice": [],
         "train_inspect": [str(staged), "toy"],
+        "train_offer": ["set"],
+        "train_ask_data": ["set"],
+        "train_delete_data": ["set"],
         "train_order": ["green"],
         "train_task": ["toy"],
         "train_preset": ["toy", "default"],
@@ -92,8 +111,9 @@ def test_on_a_share_link_every_handler_refuses_a_stranger(serve, staged, tmp_pat
     assert not sees_runs(stranger)
     assert "secret-trial" not in str(stranger.predict("toy", api_name="/train_enter")) + str(stranger.config)
     assert [run.name for run in catalog.list_runs()] == ["secret-trial"] and not archives.list_datasets()
-    # A new handler must be added above. The download buttons share one, and keep and leave touch no run.
-    known = {*calls, "train_enter", "train_keep", "train_leave", "train_get_jujube", "train_get_avocado"}
+    # A new handler must be added above. The download buttons share one, and the others touch no run.
+    known = {*calls, "train_enter", "train_leave", "train_get_jujube", "train_get_avocado"}
+    known |= {"train-run-question_close", "train-data-question_close"}
     assert {fn.api_name for fn in demo.fns.values() if fn.fn and "watch" not in fn.api_name} == known
 
 
