@@ -11,6 +11,8 @@ from ripeness.baselines.staged import StagedModel
 from ripeness.growth.layers import on_backdrop
 from ripeness.growth.model import Crop
 
+STYLE_GAIN = 10  # without it the stages take most of a small budget to part
+
 
 class CycleConfig(CycleShape, Crop):
     pass
@@ -28,10 +30,11 @@ class Layer(nn.Module):
     def __init__(self, convolution: nn.Module, width: int, stages: int) -> None:
         super().__init__()
         self.convolution = convolution
-        self.style = nn.Parameter(torch.tensor([[1.0], [0.0]]).repeat(stages, 1, width))
+        self.style = nn.Parameter(torch.zeros(stages, 2, width))
 
     def forward(self, x: Tensor, stages: Tensor) -> Tensor:
-        return instance_norm(self.convolution(x), [style.unbind() for style in self.style[stages]])
+        scales, shifts = (STYLE_GAIN * self.style[stages]).unbind(1)
+        return instance_norm(self.convolution(x), list(zip(1 + scales, shifts, strict=True)))
 
 
 class Translator(nn.Module):

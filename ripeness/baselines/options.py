@@ -14,7 +14,7 @@ class CycleShape(BaseModel):
 class CycleOptions(CycleShape, StagedOptions):
     batch_size: int = Field(default=2, ge=1, description="Pairs of fruits a step, in each process")
     learning_rate: float = Field(default=4e-4, gt=0, description="Peak learning rate")
-    critic_width: int = Field(default=24, ge=4, description="Channels of a PatchGAN's first layer")
+    critic_width: int = Field(default=16, ge=4, description="Channels of a PatchGAN's first layer")
     adversarial: float = Field(default=1, ge=0, description="Weight of the least-squares adversarial loss")
     cycle: float = Field(default=10, ge=0, description="Weight of the way there and back")
     identity: float = Field(default=1, ge=0, description="Weight of keeping fruit of the target stage")
