@@ -44,16 +44,18 @@ def import_zip(
     file: Path,
     name: str | None = None,
     wanted: Callable[[PurePosixPath], bool] = lambda _: True,
+    into: Path | None = None,
 ) -> Path:
     """Unpack as a new data set, less any wrapping folder. It appears whole or not at all."""
-    datasets_folder().mkdir(parents=True, exist_ok=True)
+    into = into or datasets_folder()
+    into.mkdir(parents=True, exist_ok=True)
     try:
         with (
             _open(file) as archive,
-            tempfile.TemporaryDirectory(prefix=".", dir=datasets_folder()) as scratch,
+            tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch,
         ):
             members = {path: info for path, info in _members(archive, file.name).items() if wanted(path)}
-            _check_size(file, [info.file_size for info in members.values()])
+            _check_size(file, [info.file_size for info in members.values()], into)
             root = Path(scratch, "files")
             for path, info in members.items():
                 (root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -62,7 +64,7 @@ def import_zip(
                     shutil.copyfileobj(source, target)
             while len(inside := list(root.iterdir())) == 1 and any(inside[0].glob("*/")):
                 root = inside[0]
-            return root.rename(datasets_folder() / free_name(name or file.stem, datasets_folder()))
+            return root.rename(into / free_name(name or file.stem, into))
     except (zipfile.BadZipFile, zlib.error, EOFError):
         raise InputError(f"{file.name} is not a zip, or is damaged or cut short.") from None
     except NotImplementedError:
@@ -104,7 +106,7 @@ def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile
     return members
 
 
-def _check_size(file: Path, sizes: list[int]) -> None:
+def _check_size(file: Path, sizes: list[int], into: Path) -> None:
     if not sizes:
         raise InputError(f"{file.name} does not hold the expected photos.")
     size = sum(sizes)
@@ -113,5 +115,5 @@ def _check_size(file: Path, sizes: list[int]) -> None:
     if size > max(FREE_BYTES, MAX_GROWTH * file.stat().st_size):
         raise InputError(f"{file.name} was refused: it unpacks to over {MAX_GROWTH} times its size.")
     needed = size + 4096 * len(sizes) + SPARE_BYTES
-    if needed > shutil.disk_usage(datasets_folder()).free:
+    if needed > shutil.disk_usage(into).free:
         raise InputError(f"The disk has no room for {file.name}, which needs {needed / 1e9:.1f} GB free.")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ripeness.errors import InputError
@@ -24,6 +24,7 @@ class Entry:
     fruit: str | None = None
     growth_day: float | None = None
     calendar_day: float | None = None
+    cells: dict[str, str] = field(default_factory=dict, compare=False)  # metadata.csv's other columns
 
 
 def plain(name: str) -> str:

@@ -62,6 +62,7 @@ def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[
                 fruit=row.get("fruit"),
                 growth_day=_number(row, "growth_day", LAST_DAY, f"{file.name} line {line}"),
                 calendar_day=_number(row, "calendar_day", 10_000, f"{file.name} line {line}"),
+                cells={name: cell for name, cell in row.items() if name not in COLUMNS.values()},
             )
             if index in lines and updated != result[index]:
                 raise InputError(
@@ -83,7 +84,7 @@ def _read_rows(file: Path) -> dict[int, dict[str, str]]:
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
-                header = [COLUMNS.get(re.sub(r"[\W_]", "", cell.casefold())) for cell in cells]
+                header = [COLUMNS.get(re.sub(r"[\W_]", "", cell.casefold()), cell.strip()) for cell in cells]
                 if "file_name" in header and len(cells) > 1:
                     rows = {}
                     for cells in reader:
@@ -94,11 +95,16 @@ def _read_rows(file: Path) -> dict[int, dict[str, str]]:
     raise InputError(f"{file.name} needs a header row with file_name, and fruit, growth_day or stage.")
 
 
-def _row(header: list[str | None], cells: list[str], where: str) -> dict[str, str]:
+def _row(header: list[str], cells: list[str], where: str) -> dict[str, str]:
     if any(cell.strip() for cell in cells[len(header) :]):
         raise InputError(f"{where} has more cells than the header. Is there a decimal comma without quotes?")
     pairs = zip(header, map(str.strip, cells), strict=False)
-    return {column: cell for column, cell in pairs if column and cell.casefold() not in BLANKS}
+    known = COLUMNS.values()  # in the user's own columns, "n/a" is kept as typed
+    return {
+        name: cell
+        for name, cell in pairs
+        if name and cell and not (name in known and cell.casefold() in BLANKS)
+    }
 
 
 def _number(row: dict[str, str], column: str, most: float, where: str) -> float | None:

@@ -23,18 +23,19 @@ class Survey:
     duplicates: list[tuple[Path, Path]]  # a photo left out of val or test, and its copy in an earlier split
     notes: list[str]
     screening: Screening
+    found: list[Entry]  # every photo as it was read, before any was left out or held out
 
 
 def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
     """Read class folders, a metadata.csv with a stage column, or one of the published sets."""
     folder = folder.absolute()
     photos = list_folder(folder)
-    entries, notes = read_published(photos) or add_metadata(folder, find_photos(folder, photos))
-    labelled = [entry for entry in entries if entry.label]
+    found, notes = read_published(photos) or add_metadata(folder, find_photos(folder, photos))
+    labelled = [entry for entry in found if entry.label]
     if not labelled:
         raise InputError(f"The photos in {folder.name} have no labels. Put them in a folder for each.")
-    if len(labelled) < len(entries):
-        notes.append(f"Photos left out because they are in no class folder: {len(entries) - len(labelled)}.")
+    if len(labelled) < len(found):
+        notes.append(f"Photos left out because they are in no class folder: {len(found) - len(labelled)}.")
     screening = screen([entry.path for entry in labelled], progress)
     entries = [replace(e, split=e.split or "train") for e in labelled if e.path not in screening.errors]
     if not entries:
@@ -53,7 +54,9 @@ def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
             f"Left out: {len(screening.errors)} unreadable, {len(duplicates)} copied across splits. "
             "`ripeness data check` lists them."
         )
-    return Survey(sorted({str(entry.label) for entry in entries}), entries, duplicates, notes, screening)
+    return Survey(
+        sorted({str(entry.label) for entry in entries}), entries, duplicates, notes, screening, found
+    )
 
 
 def _without_leaks(entries: list[Entry], screening: Screening) -> tuple[list[Entry], list[tuple[Path, Path]]]:
