@@ -98,8 +98,8 @@ def _folder(crop: str) -> Path:
 def _series(crop: str) -> dict[Path, Any]:
     from ripeness.data.series import example_series
 
-    name = checkpoints.read_config(_folder(crop)).model["crop"]
-    return {series.source.path: series for series in example_series(name)}
+    about = checkpoints.read_config(_folder(crop)).model
+    return {series.source.path: series for series in example_series(about["crop"], len(about["stages"]))}
 
 
 def _examples(crop: str) -> list[Example]:

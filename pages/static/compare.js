@@ -131,6 +131,7 @@ async function show(data) {
   viewer.dataset.shown = ticket;
 }
 
+part("details").open = innerWidth > 640; // on a phone it would push the upload button far down
 slider.addEventListener("input", draw);
 window.compareViewer = { show, add, train };
 new IntersectionObserver(([entry], observer) => {

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Model: TypeAlias = "CropModel | StagedModel | Tint"
 METHODS = {
     "ripenessgan": "RipenessGAN",
-    "paper": "RipenessGAN, paper's form",
+    "paper": "Paper's RipenessGAN",
     "cyclegan": "CycleGAN",
     "ddpm": "DDPM",
     "tint": "Tint, no network",

@@ -7,7 +7,11 @@ from pathlib import Path
 
 from ripeness import paths
 from ripeness.data.archives import datasets_folder
-from ripeness.data.staged import Item, read_staged
+from ripeness.data.layouts import find_photos, list_folder
+from ripeness.data.metadata import add_metadata
+from ripeness.data.published import read_published
+from ripeness.data.staged import Item
+from ripeness.growth.days import stage_of
 
 
 @dataclass(frozen=True)
@@ -33,16 +37,24 @@ def series_in(items: list[Item]) -> list[Series]:
     return found
 
 
-def example_series(crop: str) -> list[Series]:
-    """A few held-out fruits, where RIPENESS_DATA or `ripeness data get` has put this crop's photos."""
+def example_series(crop: str, stages: int) -> list[Series]:
+    """A few fruits, where RIPENESS_DATA or `ripeness data get` has put this crop's photos."""
     real = paths.real_data()
     folders = [*([real / crop] if real else []), datasets_folder() / f"{crop}-published"]
-    return next((_held_out(f) for f in folders if crop == Path(crop).name and f.is_dir()), [])
+    return next((_examples_in(f, stages) for f in folders if crop == Path(crop).name and f.is_dir()), [])
 
 
 @cache
-def _held_out(folder: Path) -> list[Series]:
-    staged = read_staged(folder)
-    last = len(staged.stages) - 1
-    whole = [each for each in series_in(staged.test or staged.val) if each.later[-1].stage == last]
+def _examples_in(folder: Path, stages: int) -> list[Series]:
+    """Reads names alone, since `read_staged` decodes every photo."""
+    photos = list_folder(folder)
+    entries, _ = read_published(photos) or add_metadata(folder, find_photos(folder, photos))
+    items = [
+        Item(
+            entry.path, stage_of(entry.growth_day, stages), entry.fruit, entry.growth_day, entry.calendar_day
+        )
+        for entry in entries
+        if entry.growth_day is not None and entry.split in ("test", None)
+    ]
+    whole = [each for each in series_in(items) if each.later[-1].stage == stages - 1]
     return whole[:: len(whole) // 3 + 1]

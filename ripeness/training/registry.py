@@ -124,6 +124,13 @@ TASKS = {
         "ripeness.apples.studies.options:GAN_DEFECTS",
         shown_in="Grade",
     ),
+    "study-classifier": Entry(
+        "Study: whether generated images make a stage classifier better",
+        "stages",
+        "ripeness.evaluation.classifier:ClassifierStudy",
+        "ripeness.evaluation.classifier_options:PRESETS",
+        shown_in="Balance",
+    ),
     "compare": Entry(
         "A study: trains and scores two RipenessGANs, CycleGAN and DDPM, each for the whole budget",
         "stages",
