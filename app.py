@@ -2,7 +2,6 @@
 
 import gc
 import signal
-import threading
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -29,10 +28,10 @@ def launch(
 ) -> None:
     access.owner_key()  # refuse a weak one before listening
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that visitors' files are still deleted
-    upkeep.skip_gpu_tools()
+    upkeep.skip_unused()
     with upkeep.private_folder():
-        demo, ready = build(), threading.Event()
-        upkeep.start(demo)
+        demo = build()
+        ready = gate.hold_events(demo)
         demo.launch(
             server_name=host,
             server_port=port,
@@ -41,7 +40,7 @@ def launch(
             theme=look.THEME,
             css_paths=look.STYLES,
             max_file_size=gate.OWNER_FILE,
-            app_kwargs={"middleware": [Middleware(gate.Gate, demo, ready)]},
+            app_kwargs={"middleware": [Middleware(gate.Gate, demo)], "lifespan": upkeep.running},
             state_session_capacity=upkeep.SESSIONS,
             ssr_mode=False,  # a Space's default, whose proxy would take uploads past the gate
             footer_links=["api", "settings"],

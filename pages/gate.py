@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import threading
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import gradio as gr
 from gradio import processing_utils
@@ -21,25 +21,22 @@ SPARE_BYTES = 2 * 10**9  # strangers cannot fill the disk beyond this
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, demo: gr.Blocks, ready: threading.Event) -> None:
-        self.app, self.demo, self.ready = app, demo, ready
+    def __init__(self, app: ASGIApp, demo: gr.Blocks) -> None:
+        self.app, self.demo = app, demo
         self.limited = RequestBodyLimitMiddleware(app, VISITOR_MB * 10**6)  # for a body of unstated length
         # Gradio would fetch a photo given as an address, whatever its size. It has no switch for that.
         processing_utils.async_ssrf_protected_download = _refuse_address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        handler = await self._choose(Request(scope)) if scope["type"] == "http" else self.app
+        handler = self._choose(Request(scope)) if scope["type"] == "http" else self.app
         await handler(scope, receive, send)
 
-    async def _choose(self, request: Request) -> ASGIApp:
+    def _choose(self, request: Request) -> ASGIApp:
         path = request.scope["path"]
         if "/file=" in path and "://" in path:
             return PlainTextResponse("This app serves only its own files.", 403)
         if request.method != "POST":
             return self.app
-        # Two threads that import the same large package can each see it half made.
-        while not self.ready.is_set():
-            await asyncio.sleep(0.02)
         if access.owns(self.demo, gr.Request(request)):
             return self.app
         if int(request.headers.get("content-length", 0)) > VISITOR_MB * 10**6:
@@ -47,6 +44,19 @@ class Gate:
         if path.endswith("/upload") and shutil.disk_usage(get_upload_folder()).free < SPARE_BYTES:
             return PlainTextResponse("The server's disk is full. Try again in an hour.", 507)
         return self.limited
+
+
+def hold_events(demo: gr.Blocks) -> threading.Event:
+    """Events wait until the returned one is set: two threads that import torch can each see it half made."""
+    ready, process = threading.Event(), demo.process_api
+
+    async def process_when_ready(*args: Any, **kwargs: Any) -> Any:
+        while not ready.is_set():
+            await asyncio.sleep(0.02)
+        return await process(*args, **kwargs)
+
+    demo.process_api = process_when_ready  # type: ignore[method-assign]
+    return ready
 
 
 async def _refuse_address(url: str, cache_dir: str) -> NoReturn:
