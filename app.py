@@ -6,9 +6,9 @@ import signal
 import gradio as gr
 from starlette.middleware import Middleware
 
-from pages import access, api, compare, gate, grade, look, ripen, train, upkeep, zero_gpu
+from pages import access, api, balance, compare, gate, grade, look, ripen, train, upkeep, zero_gpu
 
-TABS = {"Ripen": ripen, "Compare": compare, "Grade": grade, "Train": train}
+TABS = {"Ripen": ripen, "Compare": compare, "Balance": balance, "Grade": grade, "Train": train}
 
 
 def build() -> gr.Blocks:

@@ -8,6 +8,8 @@ _EXPORTS = {
     "Inspector": "ripeness.apples.inspector",
     "Ripening": "ripeness.growth.ripener",
     "age": "ripeness.growth.ripener",
+    "augment": "ripeness.balance.balancing",
+    "generate_apples": "ripeness.apples.gan.generate",
     "grade": "ripeness.apples.grading",
     "grade_all": "ripeness.apples.grading",
     "open_photo": "ripeness.photos",

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from ripeness.cli import datasets, grade, ripen, runs, serve, stages, train
+from ripeness.cli import augment, datasets, grade, ripen, runs, serve, stages, train
 from ripeness.errors import InputError
 
 app = typer.Typer(
@@ -22,11 +22,14 @@ app.command()(serve.app)
 app.command()(serve.deploy)
 app.command()(ripen.ripen)
 app.command()(ripen.age)
+app.command()(augment.augment)
 evaluate.command("ripening")(ripen.evaluate)
 evaluate.command()(stages.stages)
 app.command()(grade.grade)
 app.command()(grade.export)
+app.command()(grade.generate_apples)
 evaluate.command("apples")(grade.evaluate)
+evaluate.command()(grade.boxes)
 app.command()(train.train)
 app.add_typer(runs.runs, name="runs")
 data.command()(datasets.get)

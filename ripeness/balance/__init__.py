@@ -1,0 +1,1 @@
+"""Filling a data set's short classes with synthetic fruit."""

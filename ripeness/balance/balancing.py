@@ -1,0 +1,184 @@
+"""Balancing a data set: what `ripeness augment`, the Balance tab and the Python API call."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ripeness.balance.layout import Layout, Names, read_layout
+from ripeness.balance.maker import Made, Maker, save, weights_name
+from ripeness.balance.sheet import Sheet
+from ripeness.balance.spans import stage_order
+from ripeness.baselines.methods import load_method, weights_for
+from ripeness.data.archives import SPARE_BYTES, import_zip
+from ripeness.data.download import Progress
+from ripeness.data.order import names_of
+from ripeness.errors import InputError
+from ripeness.photos import SUFFIXES, open_photo
+
+MOST_IMAGES = 1_000_000
+PREVIEWS = 4  # of each class
+
+
+@dataclass(frozen=True)
+class Counts:
+    before: int
+    after: int
+    days: tuple[float, float] | None  # None for a class that is not one of the stages
+
+
+@dataclass(frozen=True)
+class Balanced:
+    folder: Path
+    classes: dict[str, Counts]  # of the training split, least ripe first
+    previews: dict[str, list[Made]]
+    notes: list[str]
+
+    @property
+    def added(self) -> int:
+        return sum(counts.after - counts.before for counts in self.classes.values())
+
+
+def augment(
+    data: str | Path,
+    crop: str | Path,
+    out: str | Path,
+    method: str | None = None,
+    per_class: int | None = None,
+    *,
+    stages: list[str] | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Balanced:
+    """Copy a data set (a folder or a zip) to `out`, filling each short training class with synthetic fruit.
+
+    Classes are filled up to `per_class`, or else to the largest. Nothing is removed from a larger one.
+    """
+    data, out = Path(data).expanduser(), Path(out).expanduser().resolve()
+    weights_for(crop, method)
+    _check_out(out, data)
+    with ExitStack() as stack:
+        if data.is_file():
+            data = import_zip(data, into=Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        return Plan(read_layout(data), crop, method, per_class, stages).write(out, seed, progress)
+
+
+class Plan:
+    """How many images each class needs, known before any is made."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        crop: str | Path,
+        method: str | None,
+        per_class: int | None,
+        stages: list[str] | None,
+    ) -> None:
+        if per_class is not None and (per_class < 1 or per_class % 1):
+            raise InputError("The number for each class must be whole, and at least 1.")
+        self.layout, self.crop, self.method = layout, crop, method
+        self.labels = stage_order(layout.survey, stages, load_method(crop, method).config)
+        wanted = int(per_class or max(layout.counts.values()))
+        self.needs = [max(0, wanted - layout.counts[label]) for label in self.labels]
+        if sum(self.needs) > MOST_IMAGES:
+            raise InputError(f"That would make {sum(self.needs):,} images. The limit is {MOST_IMAGES:,}.")
+
+    def write(self, out: Path, seed: int = 0, progress: Progress | None = None) -> Balanced:
+        if seed < 0:
+            raise InputError("The seed cannot be negative.")
+        layout, names = self.layout, names_of(self.labels)
+        sources = [[entry.path for entry in layout.sources[label]] for label in self.labels]
+        maker = Maker(dict(zip(names, sources, strict=True)), self.crop, self.method)
+        previews: dict[str, list[Made]] = {name: [] for name in names}
+        with _new_folder(out) as folder:
+            self._check_room(folder)
+            for done, made in enumerate(self._files(maker, folder, seed), 1):
+                own = previews[names[made.stage]]
+                if len(own) < PREVIEWS and all(other.source != made.source for other in own):
+                    own.append(Made(out / made.file.relative_to(folder), made.stage, made.source, made.day))
+                if progress:
+                    progress(done, sum(self.needs))
+        classes = {
+            name: Counts(layout.counts[label], layout.counts[label] + need, span)
+            for name, label, need, span in zip(names, self.labels, self.needs, maker.spans, strict=True)
+        }
+        classes |= {k: Counts(n, n, None) for k, n in layout.counts.items() if k not in self.labels}
+        notes = list(layout.notes)
+        if missed := maker.fruitless.sum():
+            notes.append(f"Sources passed over, with no {maker.config.crop} found in the middle: {missed:,}.")
+        if not any(self.needs):
+            notes.append("No class was short, so nothing was added. Ask for more images in each class.")
+        return Balanced(out, classes, previews, notes)
+
+    def _files(self, maker: Maker, folder: Path, seed: int) -> Iterator[Made]:
+        """Write the copy and its sheet, and yield each synthetic image."""
+        layout = self.layout
+        entries, taken = {e.path: e for e in layout.places}, Names(list(layout.places.values()))
+
+        def name(source: Path, stage: int, number: int) -> Path:
+            # The source's name and fruit folder come along, since they are how photos are split by fruit.
+            suffix = source.suffix.lower() if source.suffix.lower() in (".png", ".jpeg") else ".jpg"
+            home = layout.homes[self.labels[stage]] / (entries[source].group or "")
+            return folder / taken.free(home / f"{source.stem[:60]}_synthetic{number}{suffix}")
+
+        _copy(layout, folder)
+        model = f"{maker.method}:{weights_name(weights_for(self.crop, self.method))}"
+        with (
+            (folder / "metadata.csv").open("w", encoding="utf-8", errors="replace", newline="") as file,
+            closing(maker.fill(self.needs, name, seed)) as images,
+        ):
+            sheet = Sheet(file, layout.places)
+            for entry, place in layout.places.items():
+                sheet.copied(place, entry)
+            for made in images:
+                entry = entries[made.source]
+                sheet.made(
+                    made.file.relative_to(folder), layout.places[entry], entry.fruit, made.day, model, seed
+                )
+                yield made
+
+    def _check_room(self, folder: Path) -> None:
+        sizes = [entry.path.stat().st_size for entry in self.layout.places]
+        needed = sum(sizes) * (1 + 2 * sum(self.needs) / len(sizes)) + SPARE_BYTES
+        if needed > shutil.disk_usage(folder).free:
+            raise InputError(f"The disk has no room for this set, which needs {needed / 1e9:.1f} GB free.")
+
+
+def _copy(layout: Layout, folder: Path) -> None:
+    for parent in {place.parent for place in layout.places.values()}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for entry, place in layout.places.items():
+        if place.suffix == entry.path.suffix:
+            shutil.copyfile(entry.path, folder / place)
+        else:
+            save(open_photo(entry.path), folder / place)
+    for file in layout.folder.glob("[!.]*"):  # such as a licence
+        if file.is_file() and file.suffix.lower() not in SUFFIXES and file.name.casefold() != "metadata.csv":
+            shutil.copyfile(file, folder / file.name)
+
+
+def _check_out(out: Path, data: Path) -> None:
+    if out.is_relative_to(data.resolve()):
+        raise InputError("The balanced set cannot go inside the data set. Choose a folder beside it.")
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise InputError(f"{out} is not empty. Choose a new folder.")
+
+
+@contextmanager
+def _new_folder(out: Path) -> Iterator[Path]:
+    """Work in a hidden folder, so that a run that fails or is stopped leaves nothing like a whole set."""
+    existed, partial = out.exists(), out / ".partial"
+    partial.mkdir(parents=True)  # of two runs at once, one fails here
+    try:
+        if len(list(out.iterdir())) > 1:
+            raise InputError(f"{out} is not empty. Choose a new folder.")
+        yield partial
+        for child in list(partial.iterdir()):
+            child.rename(out / child.name)
+    finally:
+        shutil.rmtree(partial)
+        if not existed:
+            with suppress(OSError):  # unless it now holds the set
+                out.rmdir()

@@ -1,0 +1,55 @@
+"""The balanced set's metadata.csv: all that the input's said, and where each synthetic image came from."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TextIO
+
+from ripeness.data.layouts import Entry
+
+ORIGIN = ["synthetic", "source", "day", "model", "seed"]
+KNOWN = ["fruit", "growth_day", "calendar_day"]
+FORMULA = re.compile(r"(?![+-]?[\d.,]+$)\s*[=+@-]")
+
+
+def is_synthetic(entry: Entry) -> bool:
+    """Whether an earlier balancing made it. A spreadsheet may have respelled the mark."""
+    marks = (cell for name, cell in entry.cells.items() if name.casefold() == "synthetic")
+    return next(marks, "").casefold() in ("1", "true", "yes")
+
+
+class Sheet:
+    def __init__(self, file: TextIO, entries: Iterable[Entry]) -> None:
+        given = dict.fromkeys(name for entry in entries for name in _cells(entry))
+        columns = ["file_name", *ORIGIN, *(name for name in given if name not in ORIGIN)]
+        self.writer = csv.DictWriter(file, columns)
+        self.writer.writerow({name: _as_text(name) for name in columns})
+
+    def copied(self, place: Path, entry: Entry) -> None:
+        self._write(place, _cells(entry) | {"synthetic": str(int(is_synthetic(entry)))})
+
+    def made(self, place: Path, source: Path, fruit: str | None, day: float, model: str, seed: int) -> None:
+        """It shares its source's fruit, so that a split by fruit keeps the two together."""
+        origin = dict(zip(ORIGIN, ["1", _as_path(source), f"{day:g}", model, str(seed)], strict=True))
+        self._write(place, origin | ({"fruit": fruit} if fruit else {}))
+
+    def _write(self, place: Path, cells: dict[str, str]) -> None:
+        self.writer.writerow({"file_name": _as_path(place)} | {k: _as_text(v) for k, v in cells.items()})
+
+
+def _cells(entry: Entry) -> dict[str, str]:
+    known = {name: str(value) for name in KNOWN if (value := getattr(entry, name)) is not None}
+    if is_synthetic(entry):
+        return known | {k.casefold() if k.casefold() in ORIGIN else k: v for k, v in entry.cells.items()}
+    own = {name: cell for name, cell in entry.cells.items() if name.casefold() != "synthetic"}
+    return known | {f"original_{k}" if k.casefold() in ORIGIN else k: v for k, v in own.items()}
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if FORMULA.match(cell) else cell
+
+
+def _as_path(path: Path) -> str:
+    """Harmless in a spreadsheet, and still the same path."""
+    return "./" * bool(FORMULA.match(path.as_posix())) + path.as_posix()
