@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 from PIL import ImageOps
 
-from pages import access, grade_downloads, grade_views, inputs, look
+from pages import access, grade_downloads, grade_studies, grade_views, inputs, look
 from pages.grade_lot import MODELS, Lot, inspect_lot, judged
 from ripeness.apples.drawing import draw
 from ripeness.apples.results import Report, Settings
@@ -80,6 +80,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             gr.Button("Download annotated photos", size="md"): grade_downloads.save_drawn,
             gr.Button("Download COCO data set", size="md"): grade_downloads.save_coco,
         }
+    grade_studies.build(demo, tab)
 
     settings = [sensitivity, *levels]
     private: dict[str, Any] = {"api_visibility": "private"}

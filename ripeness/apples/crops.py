@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 MARGIN = 0.08  # context on each side of an apple, as a share of its box
+WHOLE = np.array([0.0, 0, 1, 1])
 
 
 def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -34,10 +35,24 @@ def cut(pixels: np.ndarray, box: np.ndarray, margin: float = MARGIN) -> np.ndarr
     return pixels[y0:y1, x0:x1]
 
 
+def frame(box: np.ndarray, shape: tuple[int, ...], margin: float = MARGIN) -> np.ndarray:
+    """The part of the photo (0 to 1) that `cut` takes for a box."""
+    return window(box, shape, margin) / np.tile(shape[1::-1], 2)
+
+
+def into(boxes: np.ndarray, part: np.ndarray) -> np.ndarray:
+    """From shares of a photo to shares of a part of it."""
+    return (boxes - np.tile(part[:2], 2)) / np.tile(part[2:] - part[:2], 2)
+
+
+def out_of(boxes: np.ndarray, part: np.ndarray) -> np.ndarray:
+    return np.tile(part[:2], 2) + boxes * np.tile(part[2:] - part[:2], 2)
+
+
 def brighten(pixels: np.ndarray) -> np.ndarray:
     """Lift a dim crop to an ordinary exposure."""
     bright = np.percentile(pixels[::8, ::8].max(-1), 95)
-    return cv2.convertScaleAbs(pixels, alpha=min(max(210 / (bright + 1), 1), 3))
+    return cv2.convertScaleAbs(np.ascontiguousarray(pixels), alpha=min(max(210 / (bright + 1), 1), 3))
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:

@@ -1,15 +1,19 @@
 """People's data sets, as each of the three tasks needs them."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ripeness.apples import names
 from ripeness.apples.augment import Sample
-from ripeness.apples.crops import areas, brighten, cut, ovals, resize, shared, window
-from ripeness.apples.store import Store
+from ripeness.apples.crops import WHOLE, areas, brighten, cut, frame, into, ovals, resize, shared
+from ripeness.apples.finder import Finder
+from ripeness.apples.store import Samples
 from ripeness.data.boxes import Boxed, BoxSet, NoLabels, read_boxes
 from ripeness.data.classes import read_classes
 from ripeness.errors import InputError
@@ -17,62 +21,109 @@ from ripeness.photos import PhotoError, open_photo
 
 LARGEST = 2048  # apples are cut from a photo of at most this side
 MAX_VALIDATION = 600
+log = logging.getLogger(__name__)
 
 
-class Samples:
-    """Pictures on disk, with their boxes and labels."""
+class GradeSet:
+    """Graded apples, from class folders or from boxes named by grade."""
 
-    def __init__(self, samples: Iterator[Sample], cache: Path) -> None:
-        self.boxes: list[np.ndarray] = []
-        self.labels: list[np.ndarray] = []
-        self.pixels = Store(map(self._keep_labels, samples), cache)
-        if not self.boxes:
-            raise InputError("The data set's training or validation split has no usable photos.")
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.data = read_boxes(folder)
+        except NoLabels:
+            folders = read_classes(folder)
+            train, val, test = (
+                [Boxed(path, WHOLE[None], np.array([folders.classes.index(name)])) for path, name in split]
+                for split in (folders.train, folders.val, folders.test)
+            )
+            self.data = BoxSet(folder.name, "folders", folders.classes, train, val, test)
+        self.boxed = self.data.format != "folders"
+        self.grades = [names.grade_name(name) for name in self.data.classes]
+        if self.boxed:
+            self.grades = [
+                names.RIPE if names.is_apple(g) and g not in names.GRADES else g for g in self.grades
+            ]
+        known = [*names.GRADES, names.OTHER]
+        found = {grade for grade in self.grades if not self.boxed or grade in known}
+        if len(found) < 2 and not found & set(names.GRADES):
+            listed = ", ".join(self.data.classes)
+            raise InputError(f"The grader needs at least two grades, but {folder.name} has: {listed}.")
+        self.classes = known if found <= set(known) else sorted(found)
 
-    def _keep_labels(self, sample: Sample) -> np.ndarray:
-        self.boxes.append(sample.boxes)
-        self.labels.append(sample.labels)
-        return sample.pixels
-
-    def __len__(self) -> int:
-        return len(self.boxes)
-
-    def __getitem__(self, number: int) -> Sample:
-        return Sample(self.pixels[number], self.boxes[number], self.labels[number])
-
-
-def grader_data(folder: Path, size: int, cache: Path) -> tuple[list[str], Samples, Samples]:
-    """The classes, and training and validation crops, from class folders or from boxes named by grade."""
-    try:
-        data = read_boxes(folder)
-    except NoLabels:
-        folders = read_classes(folder)
-        whole = np.array([[0, 0, 1, 1]])
-        train, val = (
-            [Boxed(path, whole, np.array([folders.classes.index(name)])) for path, name in split]
-            for split in (folders.train, folders.val)
-        )
-        data = BoxSet(folder.name, "folders", folders.classes, train, val, [])
-    boxed = data.format != "folders"
-    grades = [names.grade_name(name) for name in data.classes]
-    if boxed:
-        grades = [names.RIPE if names.is_apple(g) and g not in names.GRADES else g for g in grades]
-    known = [*names.GRADES, names.OTHER]
-    found = {grade for grade in grades if not boxed or grade in known}
-    if len(found) < 2 and not found & set(names.GRADES):
-        raise InputError(
-            f"The grader needs at least two grades, but {folder.name} has: {', '.join(data.classes)}."
-        )
-    classes = known if found <= set(known) else sorted(found)
-
-    def crops(items: list[Boxed]) -> Iterator[Sample]:
-        for item, pixels in _decoded(items, LARGEST if boxed else 3 * size):
+    def crops(self, items: list[Boxed], size: int, classes: list[str] | None = None) -> Iterator[Sample]:
+        """Each label is a place in `classes`, by default this set's own. Other grades are left out."""
+        classes = classes or self.classes
+        for item, pixels in decoded(items, LARGEST if self.boxed else 3 * size):
             for box, label in zip(item.boxes, item.labels, strict=True):
-                if grades[label] in found:
+                if self.grades[label] in classes:
                     crop = resize(cut(pixels, box), size, size)
-                    yield Sample(crop, np.zeros((0, 4)), np.array([classes.index(grades[label])]))
+                    yield Sample(crop, np.zeros((0, 4)), np.array([classes.index(self.grades[label])]))
 
-    return classes, Samples(crops(data.train), cache), Samples(crops(_thinned(data.val)), cache)
+
+class DefectSet:
+    """Boxed defects. `finder` crops the apples that have no box."""
+
+    def __init__(self, folder: Path, finder: str = "") -> None:
+        self.data = read_boxes(folder)
+        classes = self.data.classes
+        self.apple = np.array([names.is_apple(name) for name in classes])
+        # Where nothing else names a defect or an apple, a class such as "bruised" is the mark.
+        if not any(name.casefold() == names.DEFECT or "apple" in name.casefold() for name in classes):
+            self.apple &= np.array([names.grade_name(name) != names.DEFECTIVE for name in classes])
+        if self.apple.all():
+            raise InputError(
+                f"This task needs boxes around defects, but {folder.name} has: {', '.join(classes)}."
+            )
+        self.finder = Finder(finder) if finder else None
+
+    def defects(self, item: Boxed) -> np.ndarray:
+        return item.boxes[~self.apple[item.labels]]
+
+    def crops(self, items: list[Boxed], size: int) -> Iterator[Sample]:
+        """A crop of each apple, with its defects' boxes and, as a fourth channel, their area."""
+        for item, pixels in decoded(items, LARGEST):
+            apples, defects = item.boxes[self.apple[item.labels]], self.defects(item)
+            if not len(apples) and self.finder:
+                apples = self.finder.likely(pixels)
+            area: Any
+            if item.mask:
+                area = np.asarray(open_photo(item.mask))[..., 0] > 127
+            else:
+                area = ovals(defects, 384).any(0)
+            area = resize(area * np.uint8(255), *pixels.shape[1::-1])
+            holds = shared(apples, defects) > 0.6 * areas(defects)
+            # Beside labelled defects, an apple without any may just have been skipped.
+            for box in list(apples[holds.any(1)] if len(defects) else apples[:3]) or [WHOLE]:
+                boxes = into(defects, frame(box, pixels.shape))
+                boxes = boxes[areas(boxes.clip(0, 1)) > 0.4 * areas(boxes)].clip(0, 1)
+                crop = np.dstack([resize(cut(layer, box), size, size) for layer in (pixels, area)])
+                yield Sample(crop, boxes, np.zeros(len(boxes), int))
+
+
+def grader_data(folder: Path, size: int, cache: Path, extra: str = "") -> tuple[list[str], Samples, Samples]:
+    """The classes, and training and validation crops. All of the set `extra` is added to training."""
+    own = GradeSet(folder)
+    train: Iterable[Sample] = own.crops(own.data.train, size)
+    if extra:
+        more = GradeSet(Path(extra))
+        train = chain(train, more.crops(_everything(more.data), size, own.classes))
+    return own.classes, Samples(train, cache), Samples(own.crops(thinned(own.data.val), size), cache)
+
+
+def defect_data(
+    folder: Path, size: int, cache: Path, finder: str, extra: str = ""
+) -> tuple[Samples, Samples]:
+    own = DefectSet(folder, finder)
+    if not any(len(own.defects(item)) for item in own.data.train):
+        raise InputError(
+            f"This task needs boxes around defects, but no training photo in {folder.name} has one."
+        )
+    train: Iterable[Sample] = own.crops(own.data.train, size)
+    if extra:
+        more = DefectSet(Path(extra), finder)
+        train = chain(train, more.crops(_everything(more.data), size))
+    val = own.crops(thinned(own.data.val), size)
+    return Samples(map(brightened, train), cache), Samples(map(brightened, val), cache)
 
 
 def finder_data(folder: Path, size: int, cache: Path) -> tuple[Samples, Samples]:
@@ -88,68 +139,28 @@ def finder_data(folder: Path, size: int, cache: Path) -> tuple[Samples, Samples]
     damaged = np.array([names.grade_name(name) == names.DEFECTIVE for name in data.classes], int)
 
     def scenes(items: list[Boxed]) -> Iterator[Sample]:
-        for item, pixels in _decoded(items, 2 * size):
+        for item, pixels in decoded(items, 2 * size):
             kept = apple[item.labels]
             yield Sample(pixels, item.boxes[kept], damaged[item.labels[kept]])
 
-    return Samples(scenes(data.train), cache), Samples(scenes(_thinned(data.val)), cache)
+    return Samples(scenes(data.train), cache), Samples(scenes(thinned(data.val)), cache)
 
 
-def defect_data(folder: Path, size: int, cache: Path, finder: str) -> tuple[Samples, Samples]:
-    """A crop of each apple, with its defects' boxes and, as a fourth channel, their area."""
-    from ripeness.apples.finder import Finder
-
-    data = read_boxes(folder)
-    apple = np.array([names.is_apple(name) for name in data.classes])
-    if not any(name.casefold() == names.DEFECT or "apple" in name.casefold() for name in data.classes):
-        apple &= np.array(
-            [names.grade_name(name) != names.DEFECTIVE for name in data.classes]
-        )  # "bruised" marks
-    if all(apple[item.labels].all() for item in data.train):
-        raise InputError(
-            f"This task needs boxes around defects, but {folder.name} has: {', '.join(data.classes)}."
-        )
-    find = Finder(finder) if finder else None
-
-    def crops(items: list[Boxed]) -> Iterator[Sample]:
-        for item, pixels in _decoded(items, LARGEST):
-            apples = item.boxes[apple[item.labels]]
-            if not len(apples) and find:
-                apples = find.likely(pixels)
-            yield from _apple_crops(
-                replace(item, boxes=item.boxes[~apple[item.labels]]), pixels, apples, size
-            )
-
-    return Samples(crops(data.train), cache), Samples(crops(_thinned(data.val)), cache)
+def brightened(crop: Sample) -> Sample:
+    return replace(crop, pixels=np.dstack([brighten(crop.pixels[..., :3]), crop.pixels[..., 3]]))
 
 
-def _apple_crops(item: Boxed, pixels: np.ndarray, apples: np.ndarray, size: int) -> Iterator[Sample]:
-    height, width = pixels.shape[:2]
-    if item.mask:
-        area = np.asarray(open_photo(item.mask).convert("L").point(lambda v: 255 * (v > 127)))
-    else:
-        area = np.where(ovals(item.boxes, 384).any(0), 255, 0).astype(np.uint8)
-    area = resize(area, width, height)
-    holds = shared(apples, item.boxes) > 0.6 * areas(item.boxes)
-    # Beside labelled defects, an apple without any may just have been skipped.
-    chosen = list(apples[holds.any(1)] if len(item.boxes) else apples[:3])
-    if not chosen:
-        chosen = [np.array([0.0, 0, 1, 1])]
-    for box in chosen:
-        frame = window(box, pixels.shape) / [width, height, width, height]
-        boxes = (item.boxes - np.tile(frame[:2], 2)) / np.tile(frame[2:] - frame[:2], 2)
-        boxes = boxes[areas(boxes.clip(0, 1)) > 0.4 * areas(boxes)].clip(0, 1)
-        crop = np.dstack([brighten(resize(cut(pixels, box), size, size)), resize(cut(area, box), size, size)])
-        yield Sample(crop, boxes, np.zeros(len(boxes), int))
-
-
-def _decoded(items: list[Boxed], side: int) -> Iterator[tuple[Boxed, np.ndarray]]:
+def decoded(items: list[Boxed], side: int) -> Iterator[tuple[Boxed, np.ndarray]]:
     for item in items:
         try:
             yield item, np.asarray(open_photo(item.path, side))
         except PhotoError as error:
-            print(f"Left out: {error}")
+            log.warning(f"Left out: {error}")
 
 
-def _thinned(items: list[Boxed]) -> list[Boxed]:
+def thinned(items: list[Boxed]) -> list[Boxed]:
     return items[:: 1 + (len(items) - 1) // MAX_VALIDATION] if items else []
+
+
+def _everything(data: BoxSet) -> list[Boxed]:
+    return list({item.path: item for item in (*data.train, *data.val, *data.test)}.values())

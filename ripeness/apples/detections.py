@@ -31,6 +31,9 @@ class Detections:
         return self[self.strength >= least]
 
 
+NOTHING = Detections(np.zeros((0, 4)), np.zeros((0, 1)))
+
+
 def decode(boxes: np.ndarray, scores: np.ndarray, shape: tuple[int, ...], least: float = FLOOR) -> Detections:
     """From one input's cells, with boxes in its pixels."""
     cells = Detections(boxes, scores).above(least)

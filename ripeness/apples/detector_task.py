@@ -1,10 +1,8 @@
 """Trains the finder and the defect detector."""
 
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
-import torch
 import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor, nn
@@ -12,13 +10,14 @@ from torch import Tensor, nn
 from ripeness.apples import names
 from ripeness.apples.augment import Sample, apple_view, scene_view
 from ripeness.apples.crops import fit
-from ripeness.apples.datasets import Samples, defect_data, finder_data
-from ripeness.apples.detections import Detections, decode
+from ripeness.apples.datasets import defect_data, finder_data
+from ripeness.apples.detections import Detections
 from ripeness.apples.drawing import sample_sheet
 from ripeness.apples.losses import detection_loss, detection_soft_loss
-from ripeness.apples.networks import Cells
+from ripeness.apples.networks import Cells, detect
 from ripeness.apples.options import DefectOptions, FinderOptions
 from ripeness.apples.scores import mean_ap
+from ripeness.apples.store import Samples
 from ripeness.apples.task import AppleTask, OptionsT
 from ripeness.training.task import Setup, Step
 
@@ -60,15 +59,12 @@ class DetectorTask(AppleTask[OptionsT]):
             found = self._detect(model, number).above(0.35)
             kinds = [self.shape.classes[label] for label in found.scores.argmax(1)]
             tiles.append(
-                (self.val.pixels[number][..., :3], list(zip(found.boxes, kinds, found.strength, strict=True)))
+                (self.val[number].pixels[..., :3], list(zip(found.boxes, kinds, found.strength, strict=True)))
             )
         return sample_sheet(tiles)
 
-    @torch.no_grad()
-    def _detect(self, model: Any, number: int) -> Detections:
-        pixels = fit(self.val.pixels[number], self.options.size)[..., :3]
-        boxes, scores, _ = model(self.tensor([pixels]))
-        return decode(boxes[0].cpu().numpy(), scores[0].cpu().numpy(), pixels.shape)
+    def _detect(self, model: nn.Module, number: int) -> Detections:
+        return detect(model, [fit(self.val[number].pixels, self.options.size)[..., :3]])[0]
 
 
 class FinderTask(DetectorTask[FinderOptions]):
@@ -90,7 +86,9 @@ class DefectTask(DetectorTask[DefectOptions]):
 
     def __init__(self, options: DefectOptions, setup: Setup) -> None:
         super().__init__(options, setup)
-        self.train, self.val = defect_data(setup.data, options.size, setup.cache, options.finder)
+        self.train, self.val = defect_data(
+            setup.data, options.size, setup.cache, options.finder, options.extra
+        )
         # A sound apple teaches less than a damaged one, so it is drawn less often.
         weights = np.array([1 if len(boxes) else 0.4 for boxes in self.train.boxes])
         self.chances = weights / weights.sum()

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ripeness.apples.augment import grader_view
 from ripeness.apples.options import GraderOptions
-from ripeness.apples.store import Store
+from ripeness.apples.store import Samples
 from ripeness.errors import InputError
 from ripeness.files import atomic
 from ripeness.training.task import Setup
@@ -23,16 +23,14 @@ BATCH = 8
 class DinoViews:
     """Augmented views, with the teacher's features and the grades that a linear probe reads in them."""
 
-    def __init__(
-        self, crops: Store, labels: np.ndarray, classes: int, options: GraderOptions, setup: Setup
-    ) -> None:
+    def __init__(self, crops: Samples, classes: int, options: GraderOptions, setup: Setup) -> None:
         count = min(options.views, 20 * len(crops))
         sources = np.random.default_rng(0).permutation(max(count, len(crops)))[:count] % len(crops)
         files = setup.cache / "views.npy", setup.cache / "features.npy"
         if not files[1].exists():
             _describe(crops, sources, options, files, setup.device)
         self.pixels, self.features = (np.load(file, mmap_mode="r") for file in files)
-        self.labels = labels[sources]
+        self.labels = np.concatenate(crops.labels)[sources]
         summaries = [np.concatenate([row[0], row[1:].mean(0, dtype=np.float32)]) for row in self.features]
         self.logits = _probe(torch.tensor(np.array(summaries)), torch.tensor(self.labels), classes)
         self.mean = torch.tensor(self.features[:512].mean(0, dtype=np.float32))
@@ -51,7 +49,11 @@ class DinoViews:
 
 @torch.no_grad()
 def _describe(
-    crops: Store, sources: np.ndarray, options: GraderOptions, files: tuple[Path, Path], device: torch.device
+    crops: Samples,
+    sources: np.ndarray,
+    options: GraderOptions,
+    files: tuple[Path, Path],
+    device: torch.device,
 ) -> None:
     from transformers import Dinov2Model
 
@@ -68,7 +70,9 @@ def _describe(
         shape = len(sources), 1 + side**2, teacher.config.hidden_size
         features = open_memmap(features_file, "w+", np.float16, shape)
         for start in tqdm(range(0, len(sources), BATCH), "Teacher", disable=None):
-            views = np.stack([grader_view(crops[n], size, rng) for n in sources[start : start + BATCH]])
+            views = np.stack(
+                [grader_view(crops[n].pixels, size, rng) for n in sources[start : start + BATCH]]
+            )
             batch = ((torch.from_numpy(views).to(device) - mean) / spread).permute(0, 3, 1, 2)
             tokens = teacher(F.interpolate(batch, side * PATCH, mode="bilinear").bfloat16()).last_hidden_state
             pixels[start : start + BATCH], features[start : start + BATCH] = (

@@ -9,11 +9,12 @@ from PIL import Image
 from torch import Tensor, nn
 
 from ripeness.apples.augment import grader_view
+from ripeness.apples.crops import WHOLE
 from ripeness.apples.datasets import grader_data
 from ripeness.apples.dino import DinoViews
 from ripeness.apples.drawing import sample_sheet
 from ripeness.apples.losses import soft_loss
-from ripeness.apples.networks import TOP
+from ripeness.apples.networks import TOP, grade_logits
 from ripeness.apples.options import GraderOptions
 from ripeness.apples.scores import class_scores
 from ripeness.apples.task import AppleTask
@@ -26,14 +27,14 @@ class GraderTask(AppleTask[GraderOptions]):
 
     def __init__(self, options: GraderOptions, setup: Setup) -> None:
         super().__init__(options, setup)
-        classes, self.train, self.val = grader_data(setup.data, options.size, setup.cache)
+        classes, self.train, self.val = grader_data(setup.data, options.size, setup.cache, options.extra)
         self.labels = np.concatenate(self.train.labels)
         # Halfway to balanced: a rare class is drawn more often, without being learnt by heart.
         weights = np.bincount(self.labels)[self.labels] ** -0.5
         self.chances = weights / weights.sum()
         self.views = None
         if options.teacher.startswith("facebook/dinov2"):
-            self.views = DinoViews(self.train.pixels, self.labels, len(classes), options, setup)
+            self.views = DinoViews(self.train, len(classes), options, setup)
             width = self.views.features.shape[-1]
             self.aides.update(
                 {
@@ -47,11 +48,7 @@ class GraderTask(AppleTask[GraderOptions]):
     def step(self, step: Step) -> dict[str, Tensor | float]:
         options, rng = self.options, step.rng
         known = (2 * options.batch_size + 2) // 3 if self.views else 0
-        chosen = rng.choice(len(self.labels), options.batch_size - known, p=self.chances)
-        views, labels = (
-            [grader_view(self.train.pixels[n], options.size, rng) for n in chosen],
-            self.labels[chosen],
-        )
+        views, labels = self.draw(options.batch_size - known, rng)
         if self.views:
             described, their_labels, taught, features = self.views.draw(known, rng)
             views, labels = [*described, *views], np.concatenate([their_labels, labels])
@@ -86,10 +83,9 @@ class GraderTask(AppleTask[GraderOptions]):
         chosen = np.unique(np.linspace(0, len(self.val) - 1, 18).astype(int))
         chances, guesses = self._logits(model, chosen).softmax(1).max(1)
         names = [self.shape.classes[guess] for guess in guesses]
-        whole = np.array([0, 0, 1, 1])
         return sample_sheet(
             [
-                (self.val.pixels[n], [(whole, name, float(chance))])
+                (self.val[n].pixels, [(WHOLE, name, float(chance))])
                 for n, name, chance in zip(chosen, names, chances, strict=True)
             ]
         )
@@ -106,7 +102,12 @@ class GraderTask(AppleTask[GraderOptions]):
             "temperature": min(choices, key=lambda t: float(F.cross_entropy(logits / t, truth)))
         }
 
-    @torch.no_grad()
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[list[np.ndarray], np.ndarray]:
+        """Augmented crops and their labels."""
+        chosen = rng.choice(len(self.labels), count, p=self.chances)
+        return [grader_view(self.train[n].pixels, self.options.size, rng) for n in chosen], self.labels[
+            chosen
+        ]
+
     def _logits(self, model: nn.Module, numbers: Any) -> Tensor:
-        batches = (numbers[start : start + 32] for start in range(0, len(numbers), 32))
-        return torch.cat([model(self.tensor([self.val.pixels[n] for n in batch])).cpu() for batch in batches])
+        return grade_logits(model, [self.val[n].pixels for n in numbers])

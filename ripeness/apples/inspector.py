@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from ripeness.apples import names
-from ripeness.apples.crops import areas, brighten, cut, resize, window
+from ripeness.apples.crops import WHOLE, areas, brighten, cut, frame, out_of, resize
 from ripeness.apples.detections import FLOOR, Detections, decode
 from ripeness.apples.finder import Finder, distinct
 from ripeness.apples.runtime import Model
@@ -22,7 +22,6 @@ FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only i
 CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
 CLOSE_CALL = 2.5  # log-odds between the grader's first and second choice
-WHOLE = np.array([0.0, 0, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -94,8 +93,8 @@ class Inspector:
             output[0] for output in self.defects(brighten(resize(cut(pixels, box), size, size))[None])
         )
         marks = decode(boxes, scores, (size, size), min(FLOOR, scores.max()))
-        frame = window(box, pixels.shape) / np.tile(pixels.shape[1::-1], 2)
-        placed = np.tile(frame[:2], 2) + marks.boxes * np.tile(frame[2:] - frame[:2], 2)
+        part = frame(box, pixels.shape)
+        placed = out_of(marks.boxes, part)
         # A mark in a corner of the crop is on a neighbour or the table.
         offset = (placed[:, :2] + placed[:, 2:] - box[:2] - box[2:]) / (box[2:] - box[:2])
         own = (np.abs(offset) ** 3).sum(1) < 1
@@ -104,7 +103,7 @@ class Inspector:
         grades.pop(names.OTHER, None)
         total = sum(grades.values())
         grades = {name: chance / total for name, chance in grades.items()}
-        return Sighting(box, grades, marks, frame, (area * 255).astype(np.uint8))
+        return Sighting(box, grades, marks, part, (area * 255).astype(np.uint8))
 
     def appleness(self, chances: np.ndarray) -> np.ndarray:
         return chances @ (np.array(self.grader.shape.classes) != names.OTHER)

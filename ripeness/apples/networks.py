@@ -1,15 +1,18 @@
 """The grader, and the detector that serves as both finder and defect detector."""
 
 import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ripeness import checkpoints
 from ripeness.apples import pruning
+from ripeness.apples.detections import Detections, decode
 from ripeness.apples.shape import Shape, read_shape
 from ripeness.apples.trunk import CHANNELS, Trunk
 from ripeness.errors import InputError
@@ -100,6 +103,27 @@ def load(folder: Path, task: str | None = None) -> tuple[Network, Shape]:
     except RuntimeError:
         raise InputError(f"The weights in {folder} do not fit its config.json.") from None
     return network.requires_grad_(False).eval(), shape
+
+
+@torch.no_grad()
+def grade_logits(model: nn.Module, crops: Sequence[np.ndarray]) -> Tensor:
+    return torch.cat([model(batch).cpu() for batch in _batches(model, crops)])
+
+
+@torch.no_grad()
+def detect(model: nn.Module, pictures: Sequence[np.ndarray]) -> list[Detections]:
+    """The boxes in pictures of one size."""
+    return [
+        decode(boxes.cpu().numpy(), scores.cpu().numpy(), batch.shape[1:])
+        for batch in _batches(model, pictures)
+        for boxes, scores in zip(*model(batch)[:2], strict=True)
+    ]
+
+
+def _batches(model: nn.Module, pictures: Sequence[np.ndarray]) -> Iterator[Tensor]:
+    device = next(model.parameters()).device
+    for start in range(0, len(pictures), 16):
+        yield torch.from_numpy(np.array(pictures[start : start + 16])).to(device)
 
 
 def _layer(inputs: int, kernel: int) -> nn.Module:

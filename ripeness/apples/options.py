@@ -1,13 +1,17 @@
 """The options of the three apple tasks. No torch here: pages and --help read them."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ripeness.training.options import Options
 
 Attention = Literal["cbam", "sam", "bam", "none"]
 Pruning = Literal["none", "magnitude", "random", "sparsity", "distillation"]
+# A run is resumed from any folder, so it cannot keep a relative path.
+Folder = Annotated[str, AfterValidator(lambda text: text and str(Path(text).expanduser().resolve()))]
+EXTRA = "A second data set, such as generated apples, to add to the training split"
 
 
 class AppleOptions(Options):
@@ -34,6 +38,7 @@ class AppleOptions(Options):
 
 
 class GraderOptions(AppleOptions):
+    extra: Folder = Field(default="", description=EXTRA)
     views: int = Field(default=24000, ge=8, description="Augmented views that a DINOv2 teacher describes")
     feature_weight: float = Field(default=4.0, ge=0, description="Weight of matching DINOv2's features")
 
@@ -43,6 +48,7 @@ class FinderOptions(AppleOptions):
 
 
 class DefectOptions(AppleOptions):
+    extra: Folder = Field(default="", description=EXTRA)
     finder: str = Field(
         default="apple-finder", description="Crops the apples that have no box. Empty: no crops"
     )

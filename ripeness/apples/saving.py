@@ -38,13 +38,13 @@ def to_csv(reports: Iterable[Report]) -> str:
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
     writer.writerow(COLUMNS)
     for report in reports:
-        file = _as_text(report.file)
+        file = as_text(report.file)
         for number, apple in enumerate(report.apples, 1):
-            verdict = _as_text(apple.grade), apple.confidence, "yes" if apple.unsure else "no"
+            verdict = as_text(apple.grade), apple.confidence, "yes" if apple.unsure else "no"
             damage = apple.damage_share, apple.damage_level, len(apple.defects)
             writer.writerow([file, number, *verdict, *damage, *apple.box, ""])
         if not report.apples:
-            writer.writerow([file, *[""] * (len(COLUMNS) - 2), _as_text(report.error or NO_APPLE)])
+            writer.writerow([file, *[""] * (len(COLUMNS) - 2), as_text(report.error or NO_APPLE)])
     return text.getvalue()
 
 
@@ -98,7 +98,7 @@ def _boxes(report: Report) -> Iterator[tuple[str, Box, float]]:
         yield from ((names.DEFECT, defect.box, defect.score) for defect in apple.defects)
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from taking a name for a formula or a number."""
     cell = cell.encode(errors="replace").decode().replace("\r", " ")
     risky = cell.lstrip().startswith(("=", "+", "-", "@", "\t")) or not any(

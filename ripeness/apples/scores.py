@@ -45,6 +45,18 @@ def box_scores(truths: Sequence[Truth], found: Sequence[Detections]) -> dict[str
     return {"precision": hits / max(1, shown), "recall": hits / max(1, wanted)}
 
 
+def best_threshold(truths: Sequence[Truth], found: Sequence[Detections]) -> float:
+    """The least score at which boxes of one class have their highest F1."""
+    images = [image for image in _evaluate(truths, found).evalImgs if image]
+    scores = np.array([score for image in images for score in image["dtScores"]])
+    if not len(scores):
+        return 1.0
+    order = np.argsort(-scores)
+    hits = np.concatenate([image["dtMatches"][0] > 0 for image in images])[order].cumsum()
+    wanted = sum(len(boxes) for boxes, _ in truths)
+    return float(scores[order][(hits / (np.arange(1, len(hits) + 1) + wanted)).argmax()])
+
+
 def _evaluate(truths: Sequence[Truth], found: Sequence[Detections]) -> COCOeval:
     real = [
         (image, box, label, 1)

@@ -6,20 +6,32 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
+from ripeness.apples.augment import Sample
+from ripeness.errors import InputError
 
-class Store:
-    def __init__(self, pictures: Iterable[np.ndarray], folder: Path) -> None:
-        self.places: list[tuple[int, tuple[int, ...]]] = []
+
+class Samples:
+    """Pictures on disk, with their boxes and labels."""
+
+    def __init__(self, samples: Iterable[Sample], folder: Path) -> None:
+        self.boxes: list[np.ndarray] = []
+        self.labels: list[np.ndarray] = []
+        self._places: list[tuple[int, tuple[int, ...]]] = []
         with TemporaryFile(dir=folder) as file:
-            for picture in pictures:
-                self.places.append((file.tell(), picture.shape))
-                file.write(picture.tobytes())
+            for sample in samples:
+                self.boxes.append(sample.boxes)
+                self.labels.append(sample.labels)
+                self._places.append((file.tell(), sample.pixels.shape))
+                file.write(sample.pixels.tobytes())
+            if not self._places:
+                raise InputError("One of the data set's splits has no usable photos.")
             file.flush()
-            self.bytes = np.memmap(file, np.uint8, "r") if self.places else np.zeros(0, np.uint8)
+            self._bytes = np.memmap(file, np.uint8, "r")
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self._places)
 
-    def __getitem__(self, number: int) -> np.ndarray:
-        start, shape = self.places[number]
-        return np.asarray(self.bytes[start : start + np.prod(shape)]).reshape(shape)
+    def __getitem__(self, number: int) -> Sample:
+        start, shape = self._places[number]
+        pixels = np.asarray(self._bytes[start : start + np.prod(shape)]).reshape(shape)
+        return Sample(pixels, self.boxes[number], self.labels[number])

@@ -43,7 +43,7 @@ class AppleTask(Task[OptionsT]):
             self.teacher.to(self.setup.device, memory_format=torch.channels_last)
         if start or options.weights == "imagenet":
             self.model.trunk.freeze_costly()
-        self.optimizers = [torch.optim.AdamW(self._groups())]
+        self.optimizers = [self.optimizer(("trunk.st", "top."))]
 
     def learn(self, step: Step, losses: dict[str, Tensor]) -> dict[str, Tensor | float]:
         """Take a step on the sum of the losses, with the teacher's part weighted by alpha."""
@@ -90,13 +90,14 @@ class AppleTask(Task[OptionsT]):
             )
         pruning.prune(self.model.trunk, method, self.options.prune_share)
 
-    def _groups(self) -> list[dict[str, Any]]:
+    def optimizer(self, pretrained: tuple[str, ...]) -> torch.optim.AdamW:
+        """Weights whose names start with one of `pretrained` learn at the trunk's rate."""
         groups: dict[tuple[bool, bool], list[nn.Parameter]] = {}
         for name, parameter in [*self.model.named_parameters(), *self.aides.named_parameters()]:
             if parameter.requires_grad:
-                trained = name.startswith(("trunk.st", "top."))
+                trained = name.startswith(pretrained)
                 groups.setdefault((trained, parameter.ndim > 1), []).append(parameter)
-        return [
+        rates = [
             {
                 "params": parameters,
                 "lr": self.options.learning_rate * (self.options.trunk_rate if trained else 1),
@@ -104,3 +105,4 @@ class AppleTask(Task[OptionsT]):
             }
             for (trained, decays), parameters in groups.items()
         ]
+        return torch.optim.AdamW(rates)

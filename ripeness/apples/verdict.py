@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ripeness.apples import names
-from ripeness.apples.crops import areas, ovals, window
+from ripeness.apples.crops import areas, into, ovals, window
 from ripeness.apples.detections import Detections
 from ripeness.apples.finder import distinct
 from ripeness.apples.inspector import Inspection, Sighting
@@ -57,8 +57,7 @@ def defect_log_odds(sighting: Sighting) -> float:
 
 def _damaged_share(sighting: Sighting, marks: np.ndarray) -> float:
     """The damaged area inside the defect boxes, over the oval that fits the apple's box."""
-    frame = sighting.frame
-    boxes = (np.vstack([sighting.box, marks]) - np.tile(frame[:2], 2)) / np.tile(frame[2:] - frame[:2], 2)
+    boxes = into(np.vstack([sighting.box, marks]), sighting.frame)
     apple, *rounded = ovals(boxes, GRID)
     predicted, damaged = cv2.resize(sighting.area, (GRID, GRID)) > 100, np.zeros_like(apple)
     for box, oval in zip(boxes[1:], rounded, strict=True):

@@ -1,4 +1,4 @@
-"""`ripeness grade`, `ripeness export` and `ripeness evaluate apples`."""
+"""`ripeness grade`, `export`, `generate-apples`, `evaluate apples` and `evaluate boxes`."""
 
 import json
 import sys
@@ -100,6 +100,38 @@ def evaluate(
     from ripeness.evaluation.apples import evaluate_apples
 
     print(json.dumps(evaluate_apples(Inspector(finder, grader, defects), data, split), indent=1))
+
+
+def boxes(
+    predictions: Path = typer.Argument(
+        help="Another tool's defect boxes, as COCO results or a COCO data set."
+    ),
+    data: Path = typer.Option(help="The defect data set: YOLO, COCO or VOC."),
+    split: str = typer.Option("test", help="val or test. val also gives the threshold with the best F1."),
+    threshold: float = typer.Option(0.25, help="The least score that counts for precision and recall."),
+    ids: Path | None = typer.Option(None, help="The COCO annotation file that its image ids refer to."),
+) -> None:
+    """Score any detector's COCO predictions as the defect studies are scored, and print JSON."""
+    from ripeness.evaluation.apple_boxes import score_predictions
+
+    print(json.dumps(score_predictions(predictions, data, split, threshold, ids), indent=1))
+
+
+def generate_apples(
+    task: str = typer.Argument(help="What they are for: grader or defects."),
+    data: Path = typer.Option(help="That task's data set. Only its training split is used."),
+    out: Path = typer.Option(help="A new folder, to train on with --set extra=OUT."),
+    count: int = typer.Option(600, help="How many apples."),
+    damage: str = typer.Option("apple-damage", help="A checkpoint or run that draws damage."),
+    ripener: str = typer.Option("", help="A ripenessgan run on unripe and ripe apples, for half of them."),
+    finder: str = FINDER,
+    seed: int = typer.Option(0, min=0, help="The same seed gives the same apples."),
+) -> None:
+    """Generate damaged apples with their boxes, and apples of other ripeness."""
+    from ripeness.apples.gan import generate
+
+    counts = generate.generate_apples(data, out, task, count, damage, ripener, finder, seed)
+    print(f"{out}: " + ", ".join(f"{number} {grade}" for grade, number in counts.items() if number))
 
 
 def _in_words(report: Report) -> str:

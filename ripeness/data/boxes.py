@@ -3,10 +3,12 @@
 import re
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from ripeness.data.boxes_formats import MASK_FOLDERS, read_labels
 from ripeness.errors import InputError
@@ -78,3 +80,16 @@ def read_boxes(folder: Path) -> BoxSet:
         # A handful of photos cannot spare any, so it is scored on itself.
         splits |= {"val": mixed[:held] or mixed, "train": mixed[held:]}
     return BoxSet(folder.name, labels.format, labels.classes, **splits, unreadable=unreadable)
+
+
+def save_yolo(
+    folder: Path, name: str, pixels: np.ndarray, boxes: np.ndarray, labels: Sequence[int] | np.ndarray
+) -> None:
+    """Write one photo into images/ and labels/. A fourth channel goes into masks/."""
+    for part in ("images", "labels", "masks")[: pixels.shape[2] - 1]:
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels[..., :3]).save(folder / "images" / f"{name}.jpg", quality=92)
+    rows = np.column_stack([labels, (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
+    np.savetxt(folder / "labels" / f"{name}.txt", rows, "%.5g")
+    if pixels.shape[2] == 4:
+        Image.fromarray(pixels[..., 3]).save(folder / "masks" / f"{name}.png", compress_level=1)

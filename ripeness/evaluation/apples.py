@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ripeness.apples import names
-from ripeness.apples.crops import cut, ovals
-from ripeness.apples.detections import Detections, merged
-from ripeness.apples.inspector import WHOLE, Inspector
+from ripeness.apples.crops import WHOLE, cut, ovals
+from ripeness.apples.detections import NOTHING, Detections, merged
+from ripeness.apples.inspector import Inspector
 from ripeness.apples.results import UNSURE_BELOW, Report, Settings
 from ripeness.apples.scores import box_scores, calibration_error, class_scores, mean_ap
 from ripeness.apples.verdict import judge, judge_apple
@@ -21,8 +21,7 @@ Scores = dict[str, Any]
 
 
 def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Scores:
-    if split not in ("val", "test"):
-        raise InputError("The split is val or test.")
+    check_split(split)
     scores = {}
     if photos := photos_in(data / "grades" / split):
         scores["grades"] = score_grades(inspector, photos)
@@ -33,7 +32,12 @@ def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Sc
         scores["outside"] = score_whole_photos(inspector, photos)
     if not scores:
         raise InputError(f"{data} has no {split} photos in grades/, find/, defects/ or outside/.")
-    return _rounded(scores)
+    return rounded(scores)
+
+
+def check_split(split: str) -> None:
+    if split not in ("val", "test"):
+        raise InputError("The split is val or test.")
 
 
 def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
@@ -58,7 +62,7 @@ def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
         "apples": len(apples),
         "grader_alone": class_scores(truth[apple], np.array(alone)[apple]),
         "pipeline": class_scores(truth[apple], graded[apple]),
-        "accuracy_by_source": _by_source(apples, lambda chosen: _mean(right[chosen])),
+        "accuracy_by_source": by_source(apples, lambda chosen: _mean(right[chosen])),
         "calibration_error": calibration_error(confidence, right),
         "unsure_share": _mean(~sure),
         "accuracy_when_sure": _mean(right[sure]),
@@ -94,15 +98,14 @@ def score_finder(inspector: Inspector, items: list[Boxed]) -> Scores:
             "AP_as_one_class": mean_ap([(boxes, 0 * labels) for boxes, labels in truths], any_class),
         }
 
-    return _by_source([item.path for item in items], score)
+    return by_source([item.path for item in items], score)
 
 
 def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
     """Whole photos. mAP ranks every box on the apples found; precision and recall count the boxes shown."""
     inspections = [inspector.inspect(item.path) for item in items]
     reports = [judge(inspection, Settings()) for inspection in inspections]
-    nothing = Detections(np.zeros((0, 4)), np.zeros((0, 1)))
-    ranked = [merged([nothing, *(s.defects for s in inspection.sightings)]) for inspection in inspections]
+    ranked = [merged([NOTHING, *(s.defects for s in inspection.sightings)]) for inspection in inspections]
 
     def score(chosen: list[int]) -> Scores:
         truths = [(items[n].boxes, items[n].labels) for n in chosen]
@@ -121,7 +124,7 @@ def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
             | box_scores(truths, [_shown(reports[n]) for n in chosen])
         )
 
-    return _by_source([item.path for item in items], score)
+    return by_source([item.path for item in items], score)
 
 
 def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
@@ -153,7 +156,7 @@ def _shown(report: Report) -> Detections:
     return Detections(rows[:, :4] / np.tile(report.size, 2), rows[:, 4:])
 
 
-def _by_source(photos: list[Path], score: Callable[[list[int]], Any]) -> Scores:
+def by_source(photos: list[Path], score: Callable[[list[int]], Any]) -> Scores:
     sources: dict[str, list[int]] = {"all": list(range(len(photos)))}
     for number, photo in enumerate(photos):
         if "_" in photo.name:
@@ -165,7 +168,7 @@ def _mean(values: Sequence[Any] | np.ndarray) -> float | None:
     return float(np.mean(values)) if len(values) else None
 
 
-def _rounded(value: Any) -> Any:
+def rounded(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
+        return {key: rounded(item) for key, item in value.items()}
     return round(value, 4) if isinstance(value, float) else value

@@ -15,6 +15,7 @@ from ripeness.apples.finder import Finder
 from ripeness.apples.recipe import paste
 from ripeness.apples.recipe.mine import mined
 from ripeness.apples.recipe.stock import Scene, Stock, pixels_of, source_of
+from ripeness.data.boxes import save_yolo
 from ripeness.photos import photos_in
 
 T = TypeVar("T")
@@ -71,7 +72,7 @@ class Sets:
         for number, scene in enumerate(
             [*real, *(Scene(s.name, s.pixels) for s in others), *self._pasted_scenes()]
         ):
-            _save_boxed(folder, f"{scene.name}-{number}", scene.pixels, scene.boxes, scene.damaged)
+            save_yolo(folder, f"{scene.name}-{number}", scene.pixels, scene.boxes, scene.damaged)
 
     def write_defects(self) -> None:
         folder = self._start_boxes("defects", ["train", "val"], "defects")
@@ -88,12 +89,11 @@ class Sets:
             if source_of(path) in ("shop", "fuji", "bbch76", "bbch81")
         ]
         for number, crop in enumerate(sound + [pixels_of(path) for path in graded[::12]]):
-            _save_boxed(folder, f"sound_m{number}", crop, np.zeros((0, 4)), [])
+            save_yolo(folder, f"sound_m{number}", crop, np.zeros((0, 4)), [])
         for number in range(220):
             apple = resize(self._placed(self._sound(), leafy=number % 2 == 0), 288, 288)
             apple, boxes, mask = paste.injure(apple, self.stock.lesions, self.rng, reach=0.33)
-            _save_boxed(folder, f"grafted_{number}", apple, boxes, [0] * len(boxes))
-            _save(mask, folder / "masks" / f"grafted_{number}.png")
+            save_yolo(folder, f"grafted_{number}", np.dstack([apple[..., :3], mask]), boxes, [0] * len(boxes))
 
     def _graded(self) -> Iterator[tuple[str, str, np.ndarray]]:
         rng, cutouts = self.rng, self.stock.cutouts
@@ -223,12 +223,3 @@ def _copy(source: Path, target: Path) -> None:
 def _save(pixels: np.ndarray, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels).save(path, quality=92)
-
-
-def _save_boxed(
-    folder: Path, name: str, pixels: np.ndarray, boxes: np.ndarray, labels: Sequence[int] | np.ndarray
-) -> None:
-    _save(pixels, folder / "images" / f"{name}.jpg")
-    rows = np.column_stack([labels, (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
-    (folder / "labels").mkdir(exist_ok=True)
-    np.savetxt(folder / "labels" / f"{name}.txt", rows, "%.5g")

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ripeness.apples.crops import areas, cut, shared, window
+from ripeness.apples.crops import areas, cut, frame, into, shared, window
 from ripeness.apples.recipe import paste
 from ripeness.apples.recipe.label import label_fruit
 from ripeness.data.boxes import Boxed, read_boxes
@@ -128,7 +128,6 @@ class Stock:
         covered = shared(scene.boxes, scene.boxes).sum(1) / areas(scene.boxes) - 1
         for number in np.argsort(covered)[:4]:
             box = scene.boxes[number]
-            frame = window(box, scene.pixels.shape, 0.15)
             crop = cut(scene.pixels, box, 0.15)
             # Next to damaged apples, one labelled sound often is not.
             if (
@@ -136,9 +135,7 @@ class Stock:
                 and covered[number] < 0.3
                 and min(crop.shape[:2]) >= (56 if other else 84)
             ):
-                inside = (box * np.tile(scene.pixels.shape[1::-1], 2) - np.tile(frame[:2], 2)) / np.tile(
-                    crop.shape[1::-1], 2
-                )
+                inside = into(box, frame(box, scene.pixels.shape, 0.15))
                 if (rgba := paste.cut_out(crop, inside)) is not None:
                     sound = "green" if paste.greenness(paste.middle(rgba)).mean() > 0.8 else "coloured"
                     self.cutouts["other" if other else "damaged" if scene.damaged[number] else sound].append(

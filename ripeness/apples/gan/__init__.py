@@ -1,0 +1,1 @@
+"""Generated apples: other ripeness by RipenessGAN, and damage by a generator of its own."""

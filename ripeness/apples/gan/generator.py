@@ -1,0 +1,77 @@
+"""The damage generator: RipenessGAN's U-Net, asked to fill an outline on sound skin with a lesion."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import BaseModel, Field, ValidationError
+from torch import Tensor, nn
+
+from ripeness import checkpoints
+from ripeness.errors import InputError
+from ripeness.growth.generator import UNet
+
+NOISE = 4
+FLOOR = 0.03  # keeps the logarithm of a black pixel finite
+
+
+class DamageConfig(BaseModel):
+    widths: list[int] = Field(min_length=3, max_length=5)
+    # Real lesions' width, height and darkness, from which those of new ones are drawn.
+    lesions: list[tuple[float, float, float]] = Field(min_length=1)
+
+
+class DamageGenerator(nn.Module):
+    def __init__(self, config: DamageConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.unet = UNet(config.widths, 4 + NOISE, paper=True)
+        self.hint = nn.Linear(4, 2 * config.widths[0])
+        self.out = nn.Sequential(
+            nn.Conv2d(2 * config.widths[0], 32, 3, padding=1),
+            nn.LeakyReLU(0.2),
+            nn.Conv2d(32, 12, 1),
+            nn.PixelShuffle(2),
+        )
+
+    def forward(self, patches: Tensor, dark: Tensor, noise: torch.Generator | None = None) -> Tensor:
+        """The factor on each pixel's colour. It is 1 away from the outline, so a box stays true."""
+        _, area, skin, hole = parts(patches)
+        colour = _mean(skin, area)
+        light = (skin.mean(1, keepdim=True) + FLOOR) / (colour.mean(1)[:, None, None, None] + FLOOR)
+        grain, code = (torch.randn(s, generator=noise).to(area) for s in (area.shape, (len(area), NOISE)))
+        wanted = torch.cat([4 * colour - 2, 2 * dark[:, None]], 1)
+        features = self.unet(
+            torch.cat([2 * area - 1, light.log(), 0.5 * grain], 1), torch.cat([wanted, code], 1)
+        )
+        change = self.out(features + self.hint(wanted)[..., None, None].to(features)).float()
+        return (hole * 3 * (change / 3).tanh()).exp()
+
+
+def as_tensor(patches: np.ndarray) -> Tensor:
+    return torch.from_numpy(patches).permute(0, 3, 1, 2) / 255
+
+
+def parts(patches: Tensor) -> tuple[Tensor, ...]:
+    """The photo, the damaged area, the wiped skin, and the part that was wiped."""
+    return patches.split([3, 1, 3, 1], 1)
+
+
+def darkness(patches: Tensor) -> Tensor:
+    """How much darker each real lesion is than its skin, as a log ratio."""
+    photo, area, skin, _ = parts(patches)
+    return ((_mean(skin, area).mean(1) + FLOOR) / (_mean(photo, area).mean(1) + FLOOR)).log()
+
+
+def load_generator(name: str | Path) -> DamageGenerator:
+    config, weights = checkpoints.load(name, "damage")
+    try:
+        model = DamageGenerator(DamageConfig.model_validate(config.model))
+        model.load_state_dict(weights)
+    except (RuntimeError, ValidationError):
+        raise InputError(f"The weights in {name} do not fit its config.json.") from None
+    return model.requires_grad_(False).eval()
+
+
+def _mean(colours: Tensor, area: Tensor) -> Tensor:
+    return (colours * area).sum((2, 3)) / (area.sum((2, 3)) + 1e-6)

@@ -1,0 +1,1 @@
+"""The published networks that the paper compares with, trained by the same loop as ours."""

@@ -1,0 +1,1 @@
+"""The apple paper's four tables, and whether generated apples help."""
