@@ -8,7 +8,7 @@ from typing import Any
 
 import gradio as gr
 
-from pages import access, compare_results, inputs, look
+from pages import access, balance_results, compare_results, inputs, look
 from ripeness import checkpoints
 from ripeness.baselines.methods import METHODS, TASK_OF, method_of, weights_for
 from ripeness.data.examples import Example, examples
@@ -53,6 +53,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             gallery, fetch = inputs.example_gallery()
             gr.Markdown(NOTE, elem_classes="note")
     compare_results.build(demo, tab)
+    balance_results.build(demo, tab)
 
     quiet: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
     showing = quiet | {
