@@ -20,7 +20,7 @@ def build() -> gr.Blocks:
                     page.build(demo, tab)
         api.build()
         zero_gpu.build()
-    return demo
+    return demo.queue(max_size=500)  # on ZeroGPU, Gradio would let only one event wait
 
 
 def launch(

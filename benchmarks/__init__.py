@@ -1,1 +1,1 @@
-"""Timings, each beside a peer in the same run."""
+"""Timings. `python -m benchmarks` covers every feature; the modules add peers and a crowd."""

@@ -37,9 +37,20 @@ class Stranger(Visitor):
         width = (4000 if number % 5 == 4 else 1200) + 16 * number
         self.size = width, width * 3 // 4
         self.avocado, self.apples = (self._photo(folder, crop) for crop in ("avocado", "apple"))
+        self.data_set = self._data_set(folder / f"{self.name}.zip")
         self.bad = [folder / f"{self.name}-{kind}.jpg" for kind in ("text", "empty", "cut")]
         for file, content in zip(self.bad, (b"no photo", b"", self.apples.read_bytes()[:5000]), strict=True):
             file.write_bytes(content)
+
+    def _data_set(self, file: Path) -> Path:
+        """Two unripe avocados and a ripe one, with the photo's tags."""
+        photo = Image.open(self.avocado)
+        with zipfile.ZipFile(file, "w") as archive:
+            for number, stage in enumerate(["unripe", "unripe", "ripe"]):
+                one = photo.resize((400, 300)).crop((5 * number, 30, 230, 270))
+                one.save(content := io.BytesIO(), "JPEG", exif=photo.getexif())
+                archive.writestr(f"{stage}/{number}.jpg", content.getvalue())
+        return file
 
     def ripen(self) -> None:
         self.upload("Ripen", self.avocado)
@@ -67,6 +78,16 @@ class Stranger(Visitor):
         assert self._check(self.download("Grade", "Download annotated photos")[1]).size == self.size
         with zipfile.ZipFile(io.BytesIO(self.download("Grade", "Download COCO data set")[1])) as coco:
             self._check(coco.read(f"images/{self.apples.name}"))
+
+    def balance(self) -> None:
+        self.upload("Balance", self.data_set)
+        name, content = self.download("Balance", "balance-run", "downloadbutton")
+        with zipfile.ZipFile(io.BytesIO(content)) as balanced:
+            photos = [balanced.read(each) for each in balanced.namelist() if each.endswith((".jpg", ".png"))]
+        assert name.startswith(self.name) and len(photos) == 4
+        assert not any(
+            Image.open(io.BytesIO(photo)).getexif().get_ifd(ExifTags.IFD.GPSInfo) for photo in photos
+        )
 
     def bad_file(self) -> None:
         tab, file = random.choice(["Ripen", "Compare"]), random.choice(self.bad)
@@ -103,6 +124,7 @@ ACTIONS = {
     Stranger.ripen: 4,
     Stranger.ripen_and_download: 1,
     Stranger.compare: 1,
+    Stranger.balance: 1,
     Stranger.grade: 3,
     Stranger.grade_and_download: 1,
     Stranger.bad_file: 3,

@@ -12,12 +12,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import psutil
 import typer
-from PIL import Image
 
 import ripeness
+from benchmarks import samples
 from ripeness.data import order
 from ripeness.data.examples import examples
 from ripeness.data.layouts import find_photos
@@ -110,19 +109,10 @@ def beside(repeats: int = 9) -> None:
 @app.command()
 def memory(photos: list[int], steps: int = 20) -> None:
     """Peak memory of a default run on each number of photos."""
-    sources = find_photos(write_practice_set(SCRATCH / "practice", photos_per_stage=10))
-    pixels = [np.asarray(Image.open(entry.path), np.int16) for entry in sources]
-    rng = np.random.default_rng(0)
     for count in photos:
-        for number in range(count):
-            which = number % len(sources)
-            path = SCRATCH / str(count) / str(sources[which].label) / f"{number}.jpg"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # Shifted and tinted, so that none is a copy of another.
-            varied = np.roll(pixels[which], rng.integers(-8, 9, 2), (0, 1)) + rng.integers(-12, 13, 3)
-            Image.fromarray(varied.clip(0, 255).astype(np.uint8)).save(path)
+        data = samples.berries(SCRATCH, count, "berries")
         began = time.monotonic()
-        run = background.start(catalog.plan("ripenessgan", SCRATCH / str(count), steps=steps))
+        run = background.start(catalog.plan("ripenessgan", data, steps=steps))
         print(f"{count} photos: peak {_watch(run)} MB, {time.monotonic() - began:.0f} s", flush=True)
 
 

@@ -45,9 +45,9 @@ class Visitor:
         self.values[button] = sent if self.parts[button]["props"]["file_count"] == "multiple" else sent[0]
         self.fire(tab, "uploadbutton", "upload")
 
-    def download(self, tab: str, button: str) -> tuple[str, bytes]:
+    def download(self, tab: str, button: str, holder: str = "file") -> tuple[str, bytes]:
         self.fire(tab, button, "click")
-        file = self.shown(tab, "file")
+        file = self.shown(tab, holder)
         return file["orig_name"], self.http.get(f"/gradio_api/file={file['path']}").raise_for_status().content
 
     def fire(self, tab: str, name: str, kind: str, detail: dict | None = None) -> None:

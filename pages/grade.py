@@ -5,17 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from PIL import ImageOps
 
 from pages import access, grade_downloads, grade_studies, grade_views, inputs, look
 from pages.grade_lot import MODELS, Lot, inspect_lot, judged
-from ripeness.apples.drawing import draw
 from ripeness.apples.results import Report, Settings
 from ripeness.data.examples import examples
-from ripeness.photos import open_photo
 
 PROGRESS = gr.Progress()
-MAX_THUMBNAILS = 120
 LIMITS_NOTE = "A photo shows one side of the skin: not the far side, internal browning, firmness or sugar."
 
 
@@ -146,8 +142,9 @@ def _pick_example(finder: str, grader: str, defects: str, picked: gr.SelectData)
     )
 
 
+@look.plain_errors()
 def _inspect_again(lot: Lot, finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS) -> Lot:
-    files = [Path(inspection.file) for inspection in lot.inspections]
+    files = [inputs.kept(inspection.file) for inspection in lot.inspections]
     return replace(inspect_lot(files, (finder, grader, defects), progress), chosen=lot.chosen)
 
 
@@ -157,11 +154,7 @@ def _show_lot(lot: Lot, *settings: float) -> tuple:
     rows = [row for report in reports for row in grade_views.rows(report)]
     if len(reports) == 1:
         return *_show_photo(reports[0]), rows, gr.Row(visible=False), [], None
-    folder = inputs.output_folder()
-    tiles = [
-        (_drawn(report, 360, folder / f"{n}.jpg"), grade_views.caption(report))
-        for n, report in _in_gallery(reports)
-    ]
+    tiles = grade_views.tiles([report for _, report in _in_gallery(reports)])
     return (
         *_show_photo(reports[lot.chosen]),
         rows,
@@ -172,19 +165,13 @@ def _show_lot(lot: Lot, *settings: float) -> tuple:
 
 
 def _in_gallery(photos: list[Any]) -> list[tuple[int, Any]]:
-    return [(number, photo) for number, photo in enumerate(photos) if not photo.error][:MAX_THUMBNAILS]
+    return [(number, photo) for number, photo in enumerate(photos) if not photo.error][
+        : grade_views.MAX_TILES
+    ]
 
 
 def _show_photo(report: Report) -> tuple[str, str | None]:
-    drawn = None if report.error else _drawn(report, 1000, inputs.output_folder() / "graded.jpg")
-    return grade_views.headline(report), drawn
-
-
-@look.plain_errors()
-def _drawn(report: Report, side: int, target: Path) -> str:
-    # A small photo is enlarged first, so that its labels are sharp.
-    draw(ImageOps.contain(open_photo(report.file, side), (side, side)), report).save(target, quality=90)
-    return str(target)
+    return grade_views.headline(report), None if report.error else grade_views.picture(report)
 
 
 def _pick_photo(lot: Lot, sensitivity: float, moderate: float, severe: float, picked: gr.SelectData) -> tuple:

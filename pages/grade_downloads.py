@@ -41,4 +41,6 @@ def save_coco(lot: Lot, *settings: float) -> str:
 def _readable(lot: Lot, *settings: float) -> list[Report]:
     if not (reports := [report for report in judged(lot.inspections, *settings) if not report.error]):
         raise InputError("Grade a photo first.")
+    for report in reports:
+        inputs.kept(report.file)
     return reports

@@ -1,18 +1,23 @@
-"""What the Grade tab shows: a photo's headline, the table and the lot's chart."""
+"""What the Grade tab shows: a photo's picture and headline, the table and the lot's chart."""
 
 import html
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 
+from PIL import Image, ImageOps
 from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
-from pages import look
+from pages import inputs, look
 from ripeness.apples import names
-from ripeness.apples.drawing import COLOURS, colour, percent
+from ripeness.apples.drawing import COLOURS, colour, draw, percent
 from ripeness.apples.results import LEVELS, Report
 from ripeness.apples.saving import NO_APPLE
+from ripeness.photos import open_photo
 
+MAX_TILES = 120
 HEADERS = ["Apple", "Grade", "Confidence", "Damage", "Defects", "Note", "Photo"]
 LEVEL_COLOURS = [COLOURS[names.RIPE], "#F2B27F", COLOURS[names.DEFECTIVE], "#8F3F00"]
 
@@ -34,13 +39,42 @@ def headline(report: Report) -> str:
     return f'<p class="grade-line" role="status">{name} {" ".join(parts)}</p>'
 
 
-def caption(report: Report) -> str:
+@look.plain_errors()
+def picture(report: Report) -> str:
+    return _drawn(_fitted(inputs.kept(report.file), 1000), report, inputs.output_folder() / "graded.jpg")
+
+
+@look.plain_errors()
+def tiles(reports: list[Report]) -> list[tuple[str, str]]:
+    """A small drawn photo and a caption for each."""
+    folder = inputs.output_folder()
+    with ThreadPoolExecutor(2) as pool:
+        photos = pool.map(_small, [inputs.kept(report.file) for report in reports])
+        return [
+            (_drawn(photo, report, folder / f"{number}.jpg"), _caption(report))
+            for number, (photo, report) in enumerate(zip(photos, reports, strict=True))
+        ]
+
+
+@lru_cache(MAX_TILES)
+def _small(file: Path) -> Image.Image:
+    """Kept, as each change of settings draws a lot again. An upload's path follows from its content."""
+    return _fitted(file, 300)
+
+
+def _fitted(file: Path, side: int) -> Image.Image:
+    """A small photo is enlarged, so that its labels are sharp."""
+    return ImageOps.contain(open_photo(file, side), (side, side))
+
+
+def _drawn(photo: Image.Image, report: Report, target: Path) -> str:
+    draw(photo, report).save(target, quality=90)
+    return str(target)
+
+
+def _caption(report: Report) -> str:
     grades = Counter(apple.grade for apple in report.apples).most_common()
-    return (
-        "Unreadable"
-        if report.error
-        else ", ".join(f"{count} {grade}" for grade, count in grades) or "No apple"
-    )
+    return ", ".join(f"{count} {grade}" for grade, count in grades) or "No apple"
 
 
 def rows(report: Report) -> list[list]:

@@ -57,9 +57,10 @@ def download_examples(progress: gr.Progress = gr.Progress()) -> None:  # noqa: B
 
 
 def kept(upload: str | Path) -> Path:
-    """An upload that is used again, and so gets another hour."""
+    """An upload that is used again, and so gets another hour. An example is left alone."""
     try:
-        os.utime(upload)
+        if Path(upload).is_relative_to(get_upload_folder()):
+            os.utime(upload)
     except FileNotFoundError:
         raise InputError("Uploads are deleted after an hour. Upload the photo again.") from None
     return Path(upload)

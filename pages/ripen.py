@@ -147,7 +147,7 @@ def _ripening(crop: str, shown: Shown) -> "Ripening":
     folder = _folder(crop)
     if shown.photo is None:
         raise InputError("Upload a photo of this crop.")
-    return Ripening(shown.photo if shown.label else inputs.kept(shown.photo), folder)
+    return Ripening(inputs.kept(shown.photo), folder)
 
 
 def _chart(shown: Shown) -> Figure | None:

@@ -39,6 +39,7 @@ class Data:
             label="Data set",
             info="Pick one, or type the path of a folder on the computer that runs this app and press Enter.",
             allow_custom_value=True,
+            elem_id="train-data",
         )
         with gr.Row():
             self.buttons = {

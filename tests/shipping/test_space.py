@@ -2,15 +2,18 @@
 
 import http.client
 import os
+import sys
 import time
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from mock_hub import running_hub
 from playwright.sync_api import expect
 
+import app
 from benchmarks.browser import CHROMIUM, chromium, running_app
 from benchmarks.crowd import ACTIONS, Stranger
 from benchmarks.visitor import Refused, Visitor
@@ -64,6 +67,7 @@ def test_every_tab_works_in_a_browser(space):
         expect(page.locator(".readout b")).to_have_text("Day 43")
         for tab, result in {
             "Compare": "#compare-viewer [data-method=ripenessgan]",
+            "Balance": "#balance-run",
             "Grade": "#grade-headline :text('1 defective')",
             "Train": "button:has-text('Sign in with Hugging Face')",
         }.items():
@@ -112,7 +116,19 @@ def test_a_visitors_large_upload_is_refused_before_it_is_read(space):
     assert status(Cookie=f"ripeness_owner={KEY.replace(' ', '%20')}") == 400  # let through, and is no form
 
 
-def test_files_expire_an_hour_after_their_last_use(tmp_path):
+def test_on_zero_gpu_there_is_a_gpu_function_and_room_in_the_queue(monkeypatch):
+    decorated = []
+    stand_in = SimpleNamespace(GPU=lambda function, duration: decorated.append(function) or function)
+    monkeypatch.setitem(sys.modules, "spaces", stand_in)
+    monkeypatch.setenv("SPACES_ZERO_GPU", "true")
+    demo = app.build()
+    assert decorated[0] in [event.fn for event in demo.fns.values()]
+    assert demo._queue.max_size > 100
+    assert "cannot run on ZeroGPU" in str(demo.get_config_file()["components"])
+
+
+def test_files_expire_an_hour_after_their_last_use(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
     files = [tmp_path / name for name in ("old/a.jpg", "used/a.jpg", "logo/a.jpg", "broken-off")]
     for file in files:
         file.parent.mkdir(exist_ok=True)
