@@ -55,5 +55,6 @@ def _series(stem: str) -> str:
     """`day3_fruit12` and `fruit12_b` give `fruit12`; `007_d02` gives `007`; `IMG_1003_4` gives `img_1003`."""
     stem = stem.casefold()
     found = re.search(r"(fruit|sample|specimen)[ _-]?\d+", stem)
+    found = found or re.match(r"\D*\d{8}[_-]\d{6}", stem)  # a phone's date and time are one number
     found = found or re.match(r"\D*\d+", re.sub(r"(?<![a-z])(day|d)[ _-]?\d+[ _-]*", "", stem))
     return found[0] if found else stem
