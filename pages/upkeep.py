@@ -1,5 +1,6 @@
 """Keeps a long-running app small: visitors' files expire, and freed memory goes back to the system."""
 
+import asyncio
 import contextlib
 import ctypes
 import os
@@ -7,17 +8,16 @@ import platform
 import shutil
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
-import gradio as gr
+from gradio.routes import App
 from gradio.utils import get_upload_folder
 
 KEEP_SECONDS = 3600
 SWEEP_SECONDS = 20
-SESSIONS = 200  # Gradio keeps each page's last results, even once it is closed, until this many push it out
+SESSIONS = 1000  # Gradio remembers a page, even a closed one, until this many others push it out
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -29,36 +29,47 @@ def private_folder() -> Iterator[None]:
         yield
 
 
-def skip_gpu_tools() -> None:
-    """torch loads these wherever they are installed, for 150 MB. Only a training process can use them."""
+def skip_unused() -> None:
+    # After every event, Gradio would tabulate the last 10,000 for a monitoring page.
+    os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(10**9))
+    # torch loads these wherever they are installed, for 150 MB. Only a training process can use them.
     for name in ("triton", "cuda.bindings"):
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
-def start(demo: gr.Blocks) -> None:
-    """Call this before the launch: the files that are there by then belong to the page itself."""
-    folder = Path(get_upload_folder())
-    own = set(folder.iterdir())
+@contextlib.asynccontextmanager
+async def running(app: App) -> AsyncIterator[None]:
+    """The server's lifespan."""
     if _GLIBC:
         arena_max = -8
         _GLIBC.mallopt(arena_max, 2)  # otherwise each of Gradio's 40 threads holds on to its own peak
+    task = asyncio.create_task(_keep_up(app))
+    yield
+    task.cancel()
 
-    def keep_up() -> None:
-        while True:
-            time.sleep(SWEEP_SECONDS)
-            expire(folder, own)
-            for files in demo.temp_file_sets:
+
+async def _keep_up(app: App) -> None:
+    folder = Path(get_upload_folder())
+    own = set(folder.iterdir())  # what is there before any visitor belongs to the page itself
+    while True:
+        await asyncio.sleep(SWEEP_SECONDS)
+        # Gradio keeps each visitor's last pictures for good, for deep links, which this app does not offer.
+        for session in list(app.state_holder.session_data.values()):
+            session.config_values.clear()
+        if await asyncio.to_thread(expire, folder, own):
+            for files in app.get_blocks().temp_file_sets:
                 files -= {file for file in files.copy() if not Path(file).exists()}
-            if _GLIBC:
-                _GLIBC.malloc_trim(0)
-
-    threading.Thread(target=keep_up, daemon=True).start()
+        if _GLIBC:
+            await asyncio.to_thread(_GLIBC.malloc_trim, 0)
 
 
-def expire(folder: Path, spared: set[Path]) -> None:
+def expire(folder: Path, spared: set[Path]) -> bool:
     """Gradio's own `delete_cache` misses folders, broken-off uploads and files that it never sent."""
+    deleted = False
     for entry in set(folder.glob("*")) - spared:
         with contextlib.suppress(OSError):
             changed = max(path.stat().st_mtime for path in [entry, *entry.glob("*")])
             if time.time() - changed > KEEP_SECONDS:
                 (shutil.rmtree if entry.is_dir() else os.remove)(entry)
+                deleted = True
+    return deleted
