@@ -1,7 +1,6 @@
 """The Balance tab: fill a data set's short classes with synthetic fruit, and find out whether that helps."""
 
 import shutil
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from pages import balance_views as views
 from pages.balance_data import Chosen
 from pages.balance_results import QUIET
 from pages.train_data import folder_of
+from ripeness.balance.packing import pack
 from ripeness.baselines.methods import METHODS, TASK_OF, method_of, weights_for
 from ripeness.data import archives
 from ripeness.errors import InputError
@@ -25,7 +25,9 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     with gr.Row(elem_classes="balance"):
         with gr.Column(scale=2, min_width=280):
             with gr.Row(elem_id="balance-upload"):
-                upload = gr.UploadButton("Upload a zip", file_types=[".zip"], size="md", min_width=130)
+                upload = gr.UploadButton(
+                    "Upload a zip", variant="primary", file_types=[".zip"], size="md", min_width=130
+                )
                 practice = gr.Button("Try a rendered set", size="md", min_width=130)
             folder = gr.Dropdown(
                 [],
@@ -80,7 +82,8 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     timer = gr.Timer(balance_study.POLL_SECONDS, active=False)
     watching = {"fn": balance_study.watch, "inputs": study, "outputs": [status, timer, studies], **QUIET}
     tab.select(_enter, study, [crop, folder, study], **QUIET).success(**watching)
-    ask.click(_ask, request, study, api_visibility="private", show_progress_on=status).success(**watching)
+    asked = ask.click(_ask, request, [study, chosen], api_visibility="private", show_progress_on=status)
+    asked.success(**watching)
     timer.tick(**watching)
 
     def leave(event: gr.SelectData) -> Any:
@@ -182,21 +185,14 @@ def _balance(
             views.balanced(folder.name, result),
             gr.update(value=balance_charts.counts(before, after), visible=True),
             views.preview(result),
-            gr.update(value=str(_zipped(out)), visible=True),
+            gr.update(value=str(pack(out)), visible=True),
         )
     finally:
         shutil.rmtree(out, ignore_errors=True)
 
 
-def _zipped(folder: Path) -> Path:
-    """Stored and not compressed: photos do not shrink."""
-    file = folder.with_name(f"{folder.name}.zip")
-    with zipfile.ZipFile(file, "w") as archive:
-        for path in folder.rglob("*"):
-            archive.write(path, path.relative_to(folder.parent))
-    return file
-
-
 @access.owner_only
-def _ask(chosen: Chosen | None, crop: str, method: str, per_class: int | None, stages: str) -> str:
-    return balance_study.start(*_request(chosen, crop, method), method, per_class, parse_stages(stages))
+def _ask(chosen: Chosen | None, crop: str, method: str, per_class: int | None, stages: str) -> tuple:
+    chosen = chosen and chosen.lasting()
+    request = *_request(chosen, crop, method), method, per_class, parse_stages(stages)
+    return balance_study.start(*request), chosen

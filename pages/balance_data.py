@@ -9,6 +9,7 @@ from pathlib import Path
 from pages import access, inputs
 from ripeness.data import archives
 from ripeness.errors import InputError
+from ripeness.names import free_name
 
 # What anyone but the owner may ask for, so that one visitor holds the server for under a minute.
 VISITOR_FILES, VISITOR_MB, VISITOR_MEGAPIXELS = 10_000, 400, 500
@@ -30,6 +31,13 @@ class Chosen:
         else:
             raise InputError("Uploads are deleted after an hour. Upload the zip again.")
         return self.folder
+
+    def lasting(self) -> "Chosen":
+        """For the owner's study, which outlives the page and its temporary files."""
+        if not self.temporary:
+            return self
+        home = archives.datasets_folder()
+        return Chosen(Path(shutil.copytree(self.opened(), home / free_name(self.folder.name, home))))
 
     def discard(self) -> None:
         if self.temporary:

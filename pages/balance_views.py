@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 MOST_NOTES = 12
 HINT = """<p class="empty">Upload a zip with a folder for each ripeness stage, such as <code>green</code>,
 <code>turning</code> and <code>red</code>, and one fruit in the middle of each photo. Short training classes
-are filled with your own photos, ripened to other days. Validation and test are copied untouched.</p>"""
+are filled with your own photos, ripened to other days. Validation and test keep their pixels;
+the zip drops GPS positions.</p>"""
 
 
 def notes(lines: list[str]) -> str:

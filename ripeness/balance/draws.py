@@ -7,22 +7,29 @@ import numpy as np
 Span = tuple[float, float]  # a class's first and last growth day
 FAR = 0.1  # how often a class that is no neighbour gives a source. Its skin is less like the wanted one
 FEW = 20  # a class with fewer photos than this is drawn from less often
-SHARED_ABOVE, SHARED = 200, 2  # a large job ripens a source to this many days: finding its fruit costs most
+IMAGES_A_SOURCE = 4  # finding a photo's fruit costs ten times as much as ripening it once more
 
 
-def chances(classes: np.ndarray, wanted: int) -> np.ndarray:
+def shortlist(classes: np.ndarray, usable: np.ndarray, images: int, rng: np.random.Generator) -> np.ndarray:
+    """Which sources a job of this size draws on: as many from each class, and never only a few."""
+    most, chosen = max(2 * FEW, images // (IMAGES_A_SOURCE * (classes.max() + 1))), np.zeros_like(usable)
+    for each in np.unique(classes):
+        chosen[rng.permutation(np.flatnonzero(usable & (classes == each)))[:most]] = True
+    return chosen
+
+
+def chances(classes: np.ndarray, chosen: np.ndarray, wanted: int) -> np.ndarray:
     """Of each source, from its class. The wanted class and each neighbour give equal shares."""
-    return np.where(abs(classes - wanted) <= 1, 1, FAR) / np.bincount(classes).clip(FEW)[classes]
+    sizes = np.bincount(classes, chosen).clip(FEW)
+    return chosen * np.where(abs(classes - wanted) <= 1, 1, FAR) / sizes[classes]
 
 
-def uses(chance: np.ndarray, count: int, rng: np.random.Generator, shared: bool) -> np.ndarray:
-    """How many of `count` images each source gives. None strays from its share by more than one draw."""
+def uses(chance: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """How many of `count` images each source gives. None strays from its share by a whole image."""
     order = rng.permutation(np.flatnonzero(chance))
-    together = SHARED if shared and count > SHARED_ABOVE else 1
-    draws = -(-count // together)
-    points = (np.arange(draws) + rng.random()) / draws * chance.sum()
+    points = (np.arange(count) + rng.random()) / count * chance.sum()
     picks = order[np.searchsorted(chance[order].cumsum(), points).clip(max=len(order) - 1)]
-    return np.bincount(picks.repeat(together)[:count], minlength=len(chance))
+    return np.bincount(picks, minlength=len(chance))
 
 
 def days(span: Span, count: int, rng: np.random.Generator) -> Sequence[float]:

@@ -46,8 +46,11 @@ class Maker:
         serial = 1
         with _workers() as pool:
             while any(left):
-                uses = np.stack([self._uses(stage, need, rng) for stage, need in enumerate(left)], 1)
-                drawn = np.flatnonzero(uses.any(1))
+                chosen = ~self.fruitless
+                if self.method not in STEPPING:
+                    chosen = draws.shortlist(self.classes, chosen, sum(left), rng)
+                uses = np.stack([self._uses(stage, need, chosen, rng) for stage, need in enumerate(left)], 1)
+                drawn = rng.permutation(np.flatnonzero(uses.any(1)))
                 firsts = serial + uses[drawn].sum(1).cumsum() - uses[drawn].sum(1)
                 serial += sum(left)
                 # In parts, so that waiting work and finished rows take little memory.
@@ -58,15 +61,15 @@ class Maker:
                             left[made.stage] -= 1
                             yield made
 
-    def _uses(self, stage: int, need: int, rng: np.random.Generator) -> np.ndarray:
+    def _uses(self, stage: int, need: int, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if not need:
             return np.zeros(len(self.sources), int)
-        chance = draws.chances(self.classes, stage) * ~self.fruitless
+        chance = draws.chances(self.classes, chosen, stage)
         if self.method == "cyclegan":  # which leaves a fruit of the wanted stage as it is
             chance *= self.classes != stage
         if not chance.any():
             raise InputError(f"No photo shows a {self.config.crop} to make '{self.names[stage]}' from.")
-        return draws.uses(chance, need, rng, shared=self.method not in STEPPING)
+        return draws.uses(chance, need, rng)
 
     def _ripen(self, index: int, uses: np.ndarray, first: int, name: Namer, seed: int) -> list[Made]:
         source, rng = self.sources[index], np.random.default_rng([seed, first])

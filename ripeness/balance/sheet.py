@@ -39,7 +39,8 @@ class Sheet:
 
 
 def _cells(entry: Entry) -> dict[str, str]:
-    known = {name: str(value) for name in KNOWN if (value := getattr(entry, name)) is not None}
+    values = {name: value for name in KNOWN if (value := getattr(entry, name)) is not None}
+    known = {name: f"{value:.15g}" if isinstance(value, float) else value for name, value in values.items()}
     if is_synthetic(entry):
         return known | {k.casefold() if k.casefold() in ORIGIN else k: v for k, v in entry.cells.items()}
     own = {name: cell for name, cell in entry.cells.items() if name.casefold() != "synthetic"}

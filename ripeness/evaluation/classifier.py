@@ -44,7 +44,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
         if few != self.needs and {"ddpm", "ripenessgan"} <= made.keys():
             made[scores.MATCHED] = "ripenessgan", few  # shows what DDPM's cap alone costs
         self.pieces = len(rows) + len(made) + bool(options.keep) + len(options.methods) * (not self.crop)
-        weights = {method: self._weights(method) for method in options.methods}
+        weights: dict[str, Path] = {method: self._weights(method) for method in options.methods}
         for key, (method, counts) in made.items():
             rows[key] = partial(self._with_images, key, weights[method], counts)
         if options.keep:
@@ -72,7 +72,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
         counts = _counts(self.staged.train)
         self.needs = [max(0, (options.per_class or max(counts)) - count) for count in counts]
         if options.methods and not any(self.needs):
-            raise InputError("No stage is short. Set per_class above the number of training photos in one.")
+            raise InputError("No stage is short. Ask for more images in each, with per_class.")
 
     def _weights(self, method: str) -> Path:
         if self.crop:

@@ -32,7 +32,7 @@ class Backbone:
     def __init__(self, side: int, device: torch.device) -> None:
         self.side, self.device = side, device
         self.network: Any = pretrained(BACKBONE)
-        self.network.to(device, memory_format=torch.channels_last)
+        devices.place(self.network, [], device)
         self.augment = v2.Compose(
             [
                 v2.RandomResizedCrop(side, scale=(0.75, 1), ratio=(0.9, 1.1)),
@@ -69,7 +69,7 @@ class Backbone:
         """The mean of every level's channels: the early ones carry colour, and the late ones texture."""
         rows = []
         while batch := list(islice(images, BATCH)):
-            pixels = torch.from_numpy(np.stack(batch)).to(self.device).permute(0, 3, 1, 2)
+            pixels = torch.from_numpy(np.array(batch)).to(self.device).permute(0, 3, 1, 2)
             with torch.autocast(self.device.type, torch.bfloat16, enabled=devices.has_bf16(self.device)):
                 levels = self.network.forward_intermediates((pixels - 115.0) / 58, intermediates_only=True)
             rows.append(torch.cat([level.mean((2, 3), dtype=torch.float32) for level in levels], 1).cpu())

@@ -88,9 +88,8 @@ def _train(features: Tensor, recipe: Recipe, seed: int, steps: int) -> tuple[Ten
     penalties, count = torch.tensor(PENALTIES), int(recipe.stages.max()) + 1
     weights = torch.zeros(features.shape[1], count, len(penalties), requires_grad=True)
     bias = torch.zeros(count, len(penalties), requires_grad=True)
-    optimizer = torch.optim.Adam(
-        [{"params": [weights]}, {"params": [bias], "lr": 10 * RATE}], RATE, fused=True
-    )
+    optimizer = torch.optim.Adam([weights], RATE, fused=True)
+    optimizer.add_param_group({"params": [bias], "lr": 10 * RATE})
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     weight = recipe.weight * recipe.chance.sum() / (recipe.weight * recipe.chance).sum()
     draws = torch.multinomial(

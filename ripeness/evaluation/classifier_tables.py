@@ -7,6 +7,10 @@ from ripeness.results import Results
 
 Table = tuple[list[str], list[list[Any]]]  # the header and the rows
 BY_STAGE = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+MATTE = (
+    "All generators cut fruit out with the shipped matte, and RipenessGAN's day estimator starts from its "
+    "backbone. It learned outlines from the shipped crops' full training sets, without their stages."
+)
 
 
 def rows_of(findings: dict[str, Any]) -> dict[str, Any]:
@@ -53,6 +57,7 @@ def method(found: Results) -> str:
             f"validation. Figures are the mean and standard deviation of {findings['seeds']} classifier "
             "seeds, which share their photos and generated images.",
             *(f"{line}." for line in generators),
+            *[MATTE] * bool(findings["keep"] and generators),
             f"Measured on {found.hardware}.",
         ]
     )

@@ -127,13 +127,14 @@ def test_other_classes_than_the_weights_have_are_placed_by_their_look(data, tmp_
     assert [(counts.after, counts.days) for counts in others] == [(6, None), (3, None)]
 
 
-@given(st.lists(st.integers(1, 60), min_size=2, max_size=5), st.integers(1, 700), st.booleans())
-def test_each_source_gets_its_share(counts, wanted, shared):
-    chance = draws.chances(np.repeat(range(len(counts)), counts), 1)
-    chance[0] = 0
-    uses = draws.uses(chance, wanted, np.random.default_rng(0), shared)
-    assert uses.sum() == wanted and uses[0] == 0
-    assert np.abs(uses - wanted * chance / chance.sum()).max() < 2 * draws.SHARED
+@given(st.lists(st.integers(2, 90), min_size=2, max_size=5), st.integers(1, 700))
+def test_each_usable_source_gets_its_share(counts, wanted):
+    classes, rng = np.repeat(range(len(counts)), counts), np.random.default_rng(0)
+    chosen = draws.shortlist(classes, np.arange(len(classes)) > 0, wanted, rng)
+    chance = draws.chances(classes, chosen, 1)
+    uses = draws.uses(chance, wanted, rng)
+    assert uses.sum() == wanted and uses[0] == 0 and set(classes[chosen]) == set(classes)
+    assert np.abs(uses - wanted * chance / chance.sum()).max() < 1.001
 
 
 @given(st.integers(2, 9), st.integers(0, 8), st.integers(1, 300))

@@ -1,0 +1,83 @@
+import shutil
+import zipfile
+
+import gradio as gr
+import pytest
+from PIL import Image
+
+from pages import access, balance, balance_data, balance_results, balance_study
+from ripeness import open_photo, results
+from ripeness.balance.packing import without_location
+from ripeness.data import archives
+from ripeness.evaluation.classifier_options import STUDY
+
+
+def quietly(*_, **__):
+    pass
+
+
+@pytest.fixture
+def uploaded(data, tmp_path, monkeypatch):
+    """Outside a request, a handler's caller is a visitor."""
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "served"))
+    for split in ("train", "val", "test"):
+        (data / split / "3_dark").rename(data / split / "3_dark<img src=x>")
+    return balance._upload(shutil.make_archive(tmp_path / "mine", "zip", data), None)[0]
+
+
+def test_a_visitor_balances_in_private(uploaded, tmp_path):
+    report, _, preview, download = balance._balance(uploaded, "coffee", "ripenessgan", 6, "", quietly)
+    assert "5 synthetic images added" in report and "<img src=x>" not in report + preview
+    assert preview.count("<figure>") == 5
+    with zipfile.ZipFile(download["value"]) as archive:
+        assert sum("_synthetic" in name for name in archive.namelist()) == 5
+    assert uploaded.folder.is_relative_to(tmp_path / "served") and not archives.list_datasets()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "MPO", "PNG", "WEBP"])
+def test_the_zip_drops_positions_and_keeps_pixels(rendered, tmp_path, kind):
+    plain = next(rendered.rglob("*.jpg"))
+    exif, photo = Image.Exif(), Image.open(plain)
+    exif[0x0112], exif[0x8825] = 6, {27: b"my orchard"}
+    more = {"save_all": True, "append_images": [photo]} if kind == "MPO" else {}
+    photo.save(tmp_path / "tagged", kind, exif=exif, xmp=b"<x exif:GPSLatitude='my orchard'/>", **more)
+    assert b"my orchard" in (tmp_path / "tagged").read_bytes()
+    (tmp_path / "clean").write_bytes(without_location(tmp_path / "tagged"))
+    assert b"my orchard" not in (tmp_path / "clean").read_bytes()
+    assert open_photo(tmp_path / "clean") == open_photo(tmp_path / "tagged")
+    assert without_location(plain) == plain.read_bytes()
+
+
+def test_what_a_visitor_may_not_do(uploaded, data):
+    for request, cause in [
+        ((uploaded, "coffee", "ripenessgan", 9000), "a visitor may have up to"),
+        ((uploaded, str(data), "ripenessgan", 0), "from the list"),
+        ((balance_data.Chosen(data), "coffee", "ripenessgan", 0), "owner"),
+    ]:
+        with pytest.raises(gr.Error, match=cause):
+            balance._balance(*request, "", quietly)
+    with pytest.raises(gr.Error, match="owner"):
+        balance._ask(uploaded, "coffee", "ripenessgan", 0, "")
+    with pytest.raises(gr.Error, match="owner"):
+        balance._pick(str(data), None)
+
+
+def test_the_owner_starts_a_study_that_only_they_can_watch(uploaded, monkeypatch):
+    monkeypatch.setattr(access, "is_owner", lambda: True)
+    monkeypatch.setattr(balance_study.background, "launch", quietly)
+    name, _ = balance._ask(uploaded, "coffee", "ripenessgan", 0, "")
+    uploaded.discard()
+    assert (balance_study.catalog.find(name).spec.data / "train").is_dir()
+    assert balance_study.catalog.find(name).spec.options["crop"] == "coffee"
+    assert name in balance_study.watch(name)[0]
+    monkeypatch.setattr(access, "is_owner", lambda: False)
+    assert balance_study.watch(name)[0] == ""
+
+
+@pytest.mark.parametrize("name", ["avocado", "scarce-avocado", "tomato"])
+def test_the_shipped_studies_are_shown(name):
+    findings = results.available(STUDY)[f"classifier-{name}"].findings
+    verdict, summary, chart, *_ = balance_results._show(f"classifier-{name}")
+    assert "RipenessGAN images" in verdict
+    assert f"{100 * findings['rows']['weights']['balanced_accuracy']['mean']:.1f} ±" in summary
+    assert len(chart.data[0].x) == len(findings["rows"])
