@@ -16,7 +16,7 @@ from playwright.sync_api import Page
 import ripeness
 from benchmarks.browser import chromium, running_app
 from ripeness.data.studio import Skin, Studio
-from ripeness.growth.export import PNG_EFFORT, save_frames
+from ripeness.growth.export import save_frames
 from ripeness.growth.generator import PaperGenerator
 from ripeness.growth.options import PRESETS
 from ripeness.growth.preview import preview
@@ -109,7 +109,7 @@ def time_api(name: str, photo: Path, out: Path, paper: float) -> None:
         15 * paper,
     )
     ours = timed(lambda: list(save_frames(ripeness.Ripening(photo), [42], out, "a")), 3)
-    theirs = timed(lambda: Image.open(photo).save(out / "b.png", compress_level=PNG_EFFORT), 3)
+    theirs = timed(lambda: Image.open(photo).save(out / "b.png", compress_level=1), 3)
     report(f"API: {name}, one PNG frame", ours, "Pillow, open and save PNG", theirs)
     ours = timed(lambda: ripeness.ripen(photo).save(out / "b.jpg"), 3)
     theirs = timed(lambda: Image.open(photo).save(out / "b.jpg"), 3)

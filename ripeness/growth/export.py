@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -10,7 +11,6 @@ from ripeness.growth.days import LAST_DAY, day_label
 from ripeness.growth.ripener import Ripening
 
 TIMELAPSE_SIDE = 640
-PNG_EFFORT = 1  # several times faster than Pillow's default, for a slightly larger file
 
 
 def frame_path(folder: Path, stem: str, day: float) -> Path:
@@ -20,8 +20,10 @@ def frame_path(folder: Path, stem: str, day: float) -> Path:
 def save_frames(ripening: Ripening, days: Sequence[float], folder: Path, stem: str) -> Iterator[Path]:
     """Write a full-size PNG for each day, yielding each path as it is done."""
     folder.mkdir(parents=True, exist_ok=True)
-    for day, frame in zip(days, ripening.frames(days), strict=True):
-        frame.save(path := frame_path(folder, stem, day), compress_level=PNG_EFFORT)
+    for day, frame in zip(days, ripening.arrays(days), strict=True):
+        # OpenCV's encoder is twice as fast as Pillow's fastest, for a file a fifth larger.
+        _, png = cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+        (path := frame_path(folder, stem, day)).write_bytes(png.tobytes())
         yield path
 
 
