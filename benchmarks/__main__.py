@@ -19,11 +19,11 @@ FEATURES = {
     "timelapse": ("The time-lapse", *PHOTO),
     "compare": ("Compare, less the DDPM", *PHOTO),
     "grade": ("Grade a photo", *PHOTO),
-    "lot": ("Grade 12 MP photos", "photos", (2, 15, 150)),
-    "generate": ("Generate apples", "apples", (4, 40, 400)),
-    "check": ("Check a data set", "photos", (28, 280, 2800)),
-    "balance": ("Balance it, adding a seventh", "photos", (28, 280, 2800)),
-    "train": (f"Prepare it and train {STEPS} steps", "photos", (28, 70, 700)),
+    "lot": ("Grade 12 MP photos", "photos", (2, 10, 100)),
+    "generate": ("Generate apples", "apples", (2, 20, 200)),
+    "check": ("Check a data set", "photos", (28, 140, 1400)),
+    "balance": ("Balance it, adding a seventh", "photos", (28, 140, 1400)),
+    "train": (f"Prepare it and train {STEPS} steps", "photos", (14, 35, 350)),
 }
 NAMES = typer.Argument(None, help=f"Any of: start, {', '.join(FEATURES)}.", show_default="all")
 SIZES = typer.Option(3, min=1, max=3, help="How many of the three sizes, from the smallest.")

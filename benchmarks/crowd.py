@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageEnhance
 
 from benchmarks.browser import app_process
 from benchmarks.visitor import Refused, Visitor
@@ -43,11 +43,13 @@ class Stranger(Visitor):
             file.write_bytes(content)
 
     def _data_set(self, file: Path) -> Path:
-        """Two unripe avocados and a ripe one, with the photo's tags."""
+        """Two green avocados and a darkened one, with the photo's tags."""
         photo = Image.open(self.avocado)
         with zipfile.ZipFile(file, "w") as archive:
             for number, stage in enumerate(["unripe", "unripe", "ripe"]):
                 one = photo.resize((400, 300)).crop((5 * number, 30, 230, 270))
+                if stage == "ripe":
+                    one = ImageEnhance.Color(one.point(lambda value: value // 2)).enhance(0.25)
                 one.save(content := io.BytesIO(), "JPEG", exif=photo.getexif())
                 archive.writestr(f"{stage}/{number}.jpg", content.getvalue())
         return file

@@ -67,10 +67,11 @@ class Features:
         )
 
     def timelapse(self, megapixels: float) -> Times:
-        """The command always writes a full-size frame too, so `frame` stands for it."""
+        """The command always writes a full-size frame too."""
         photo, out = samples.photo(self.scratch, "avocado", megapixels), next(self.outs)
         api = seconds(lambda: save_timelapse(ripeness.Ripening(photo), out / "api.gif"))
-        return api, None, self._download(photo, "Download time-lapse")
+        both = command("ripen", photo, "--day", 42, "--timelapse", "--out", out)
+        return api, both, self._download(photo, "Download time-lapse")
 
     def compare(self, megapixels: float) -> Times:
         photo = samples.photo(self.scratch, "avocado", megapixels)

@@ -1,8 +1,6 @@
-"""Time the API, the command and the page: `python -m benchmarks.ripen`, on an idle machine."""
+"""Ripening beside its peers: `python -m benchmarks.ripen`, on an idle machine."""
 
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -111,33 +109,13 @@ def time_api(name: str, photo: Path, out: Path, paper: float) -> None:
     ours = timed(lambda: list(save_frames(ripeness.Ripening(photo), [42], out, "a")), 3)
     theirs = timed(lambda: Image.open(photo).save(out / "b.png", compress_level=1), 3)
     report(f"API: {name}, one PNG frame", ours, "Pillow, open and save PNG", theirs)
-    ours = timed(lambda: ripeness.ripen(photo).save(out / "b.jpg"), 3)
-    theirs = timed(lambda: Image.open(photo).save(out / "b.jpg"), 3)
-    report(f"API: {name}, one JPEG frame", ours, "Pillow, open and save JPEG", theirs)
-
-
-def time_command(photo: Path, out: Path) -> None:
-    def python(*arguments: str | Path) -> str:
-        return subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True).stdout
-
-    ours = timed(lambda: python("-m", "ripeness", "ripen", photo, "--day", "42", "--out", out), 1)
-    report(
-        "Command: 12 MP, one PNG frame",
-        ours,
-        "`import torch`",
-        timed(lambda: python("-c", "import torch"), 1),
-    )
-    script = f"import ripeness; ripeness.ripen({str(photo)!r}); print(open('/proc/self/status').read())"
-    if sys.platform == "linux":
-        peak = int(python("-c", script).split("VmHWM:")[1].split()[0])
-        print(f"| Peak memory of a process that makes that frame | {peak / 1024:.0f} MB | | | |")
 
 
 def time_upload(page: Page, photo: Path) -> float:
     """From the chosen file to the last frame decoded, by the browser's own clock."""
     times = []
-    for _ in range(6):
-        page.wait_for_timeout(1200)
+    for _ in range(4):
+        page.wait_for_timeout(800)
         page.evaluate(WATCH_UPLOAD)
         page.locator(".photo-input input[type=file]").first.set_input_files(photo)
         times.append(page.evaluate("window.took"))
@@ -177,5 +155,4 @@ if __name__ == "__main__":
         paper = time_generators()
         for name, photo in photos.items():
             time_api(name, photo, out, paper)
-        time_command(photos["12 MP"], out)
         time_pages(photos, paper)

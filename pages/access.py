@@ -65,6 +65,16 @@ def weights(task: str) -> dict[str, Path]:
     )
 
 
+def crops(task: str) -> dict[str, Path]:
+    """`weights` for a crop picker: less the shipped rows of a comparison, such as `avocado-paper`."""
+    return {
+        label: folder
+        for label, folder in weights(task).items()
+        if folder.parent != paths.SHIPPED
+        or not label.startswith(f"{checkpoints.read_config(folder).model['crop']}-")
+    }
+
+
 def studies(study: str) -> dict[str, results.Results]:
     """`results.available`, less the runs when the visitor is not the owner."""
     return results.available(study, runs=is_owner())

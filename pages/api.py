@@ -14,6 +14,8 @@ from ripeness.errors import InputError
 def build() -> None:
     with gr.Column(visible=False):
         photo, frame, report = gr.File(label="photo"), gr.File(label="PNG"), gr.JSON(label="report")
+        # Gradio's own sample on the API page is a PDF at a web address, and this app takes neither.
+        photo.example_payload = lambda: gr.FileData(path="photo.jpg", url="photo.jpg").model_dump()  # type: ignore[method-assign]
         crop, day = gr.Textbox(ripen.FIRST_CROP, label="crop"), gr.Number(42, label="day")
         sensitivity = gr.Number(Settings.sensitivity, label="sensitivity")
         gr.Button().click(ripen_photo, [photo, crop, day], frame, api_name="ripen")

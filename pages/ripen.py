@@ -47,7 +47,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         with gr.Column(scale=2, min_width=280):
             # Any label is let through, as runs come and go; `_folder` checks it.
             crop = gr.Dropdown(
-                list(access.weights(TASK)), value=FIRST_CROP, label="Crop", allow_custom_value=True
+                list(access.crops(TASK)), value=FIRST_CROP, label="Crop", allow_custom_value=True
             )
             upload = inputs.photo_input()
             gallery, fetch = inputs.example_gallery()
@@ -73,7 +73,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     ):
         drawn = event.success(None, scene, js="scene => window.ripenViewer.show(scene)")
         drawn.then(_chart, shown, chart, trigger_mode="always_last", **quiet)
-    gr.on([demo.load, tab.select], lambda: gr.Dropdown(list(access.weights(TASK))), None, crop, **quiet)
+    gr.on([demo.load, tab.select], lambda: gr.Dropdown(list(access.crops(TASK))), None, crop, **quiet)
     gr.on([demo.load, crop.change], _thumbnails, crop, gallery, **quiet)
     fetch.click(inputs.download_examples, show_progress_on=gallery, **private).success(
         _thumbnails, crop, gallery, **quiet
@@ -93,13 +93,13 @@ def warm_up() -> None:
 
 
 def _folder(crop: str) -> Path:
-    if crop not in (known := access.weights(TASK)):
+    if crop not in (known := access.crops(TASK)):
         raise InputError(f"Choose a crop from the list: {', '.join(known)}.")
     return known[crop]
 
 
 def _examples(crop: str) -> list[Example]:
-    folder = access.weights(TASK).get(crop)
+    folder = access.crops(TASK).get(crop)
     return examples(checkpoints.read_config(folder).model["crop"]) if folder else []
 
 
