@@ -1,6 +1,7 @@
 """The Balance tab: fill a data set's short classes with synthetic fruit, and find out whether that helps."""
 
 import shutil
+import time
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from pages.balance_data import Chosen
 from pages.balance_results import QUIET
 from pages.train_data import folder_of
 from ripeness.balance.packing import pack
-from ripeness.baselines.methods import METHODS, TASK_OF, method_of, weights_for
+from ripeness.baselines.methods import METHODS, TASK_OF, weights_for
 from ripeness.data import archives
 from ripeness.errors import InputError
 from ripeness.training.options import parse_stages
@@ -95,10 +96,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 
 def _crops() -> dict[str, Path]:
     """Shipped RipenessGAN weights stand for their crop's other methods too. Any run stands for itself."""
-    found = {label: folder for task in TASK_OF.values() for label, folder in access.weights(task).items()}
-    return {
-        k: folder for k, folder in found.items() if k.endswith("(run)") or method_of(folder) == "ripenessgan"
-    }
+    return {label: folder for task in TASK_OF.values() for label, folder in access.crops(task).items()}
 
 
 def _enter(study: str) -> tuple[Any, Any, str]:
@@ -166,12 +164,13 @@ def _balance(
     from ripeness.balance.balancing import Plan
     from ripeness.balance.layout import read_layout
 
-    folder, weights = _request(chosen, crop, method)
+    began, (folder, weights) = time.monotonic(), _request(chosen, crop, method)
     plan = Plan(read_layout(folder), weights, method, per_class or None, parse_stages(stages))
     sources = [entry.path for own in plan.layout.sources.values() for entry in own]
     balance_data.check_size(method, sum(plan.needs), sources)
 
     def show(done: int, total: int | None) -> None:
+        balance_data.check_time(began)
         if done % 16 == 1:
             progress((done, total), "Ripening", unit="images")
 

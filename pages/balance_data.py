@@ -1,6 +1,7 @@
 """The Balance tab's data sets. A visitor's lies in a folder that only their page knows, and expires."""
 
 import shutil
+import time
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +12,10 @@ from ripeness.data import archives
 from ripeness.errors import InputError
 from ripeness.names import free_name
 
-# What anyone but the owner may ask for, so that one visitor holds the server for under a minute.
+# What anyone but the owner may ask for, so that one visitor holds the server for a minute at most.
 VISITOR_FILES, VISITOR_MB, VISITOR_MEGAPIXELS = 10_000, 400, 500
 VISITOR_IMAGES = {"ddpm": 40, "cyclegan": 500, "paper": 500}
-VISITOR_MOST = 5000
+VISITOR_MOST, VISITOR_SECONDS = 5000, 60
 PRACTICE_COUNTS = (24, 12, 6, 4)
 
 
@@ -77,6 +78,12 @@ def check_size(method: str, images: int, photos: list[Path]) -> None:
         raise InputError(
             f"That would make {images:,} images. " + _too_much(f"{most:,} of this kind and size")
         )
+
+
+def check_time(began: float) -> None:
+    """Counts alone do not bound the work: a photo of a heap takes as long as fifty of one fruit."""
+    if time.monotonic() - began > VISITOR_SECONDS and not access.is_owner():
+        raise InputError(_too_much(f"{VISITOR_SECONDS} seconds for a set"))
 
 
 def _too_much(limit: str) -> str:

@@ -16,7 +16,7 @@ FORMULA = re.compile(r"(?![+-]?[\d.,]+$)\s*[=+@-]")
 def is_synthetic(entry: Entry) -> bool:
     """Whether an earlier balancing made it. A spreadsheet may have respelled the mark."""
     marks = (cell for name, cell in entry.cells.items() if name.casefold() == "synthetic")
-    return next(marks, "").casefold() in ("1", "true", "yes")
+    return bool(re.fullmatch(r"1([.,]0*)?|true|yes", next(marks, "").casefold()))
 
 
 class Sheet:

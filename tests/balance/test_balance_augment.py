@@ -1,6 +1,7 @@
 import csv
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from typer.testing import CliRunner
 
 import ripeness
 from ripeness.balance import draws
+from ripeness.balance.sheet import is_synthetic
 from ripeness.cli import app
+from ripeness.data.layouts import Entry
 from ripeness.data.staged import read_staged
 from ripeness.growth.days import stage_of
 
@@ -143,3 +146,10 @@ def test_days_differ_and_stay_in_their_stage(count, stage, wanted):
     days = draws.days((56 * stage / count, 56 * (stage + 1) / count), wanted, np.random.default_rng(wanted))
     assert len(set(days)) == wanted
     assert {stage_of(day, count) for day in days} == {stage}
+
+
+@pytest.mark.parametrize(
+    ("mark", "synthetic"), [("1.0", True), ("TRUE", True), ("0.0", False), ("10", False)]
+)
+def test_a_respelled_mark_still_counts(mark, synthetic):
+    assert is_synthetic(Entry(Path("a.jpg"), "red", cells={"Synthetic": mark})) == synthetic

@@ -48,8 +48,10 @@ def test_the_zip_drops_positions_and_keeps_pixels(rendered, tmp_path, kind):
     assert without_location(plain) == plain.read_bytes()
 
 
-def test_what_a_visitor_may_not_do(uploaded, data):
+def test_what_a_visitor_may_not_do(uploaded, data, monkeypatch):
+    monkeypatch.setattr(balance_data, "VISITOR_SECONDS", 0)
     for request, cause in [
+        ((uploaded, "coffee", "ripenessgan", 4), "0 seconds"),
         ((uploaded, "coffee", "ripenessgan", 9000), "a visitor may have up to"),
         ((uploaded, str(data), "ripenessgan", 0), "from the list"),
         ((balance_data.Chosen(data), "coffee", "ripenessgan", 0), "owner"),
