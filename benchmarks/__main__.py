@@ -22,8 +22,8 @@ FEATURES = {
     "lot": ("Grade 12 MP photos", "photos", (2, 10, 100)),
     "generate": ("Generate apples", "apples", (2, 20, 200)),
     "check": ("Check a data set", "photos", (28, 140, 1400)),
-    "balance": ("Balance it, adding a seventh", "photos", (28, 140, 1400)),
-    "train": (f"Prepare it and train {STEPS} steps", "photos", (14, 35, 350)),
+    "balance": ("Balance one, adding a fifth", "photos", (15, 50, 500)),
+    "train": (f"Prepare one and train {STEPS} steps", "photos", (14, 28, 280)),
 }
 NAMES = typer.Argument(None, help=f"Any of: start, {', '.join(FEATURES)}.", show_default="all")
 SIZES = typer.Option(3, min=1, max=3, help="How many of the three sizes, from the smallest.")

@@ -106,13 +106,12 @@ class Features:
         )
 
     def check(self, count: int) -> Times:
-        first, second, third = self._sets("check", count)
+        first, second, third = self._sets("check", samples.berries(self.scratch), count)
         return seconds(describe, first, "stages"), command("data", "check", second), self._choose_set(third)
 
     def balance(self, count: int) -> Times:
-        first, second, third = self._sets("balance", count)
+        first, second, third = self._sets("balance", samples.avocados(), count)
         self._open("Balance")
-        self._type("#balance-crop input", "coffee")
 
         def on_the_page() -> None:
             self._type("#balance-data input", third)
@@ -121,13 +120,13 @@ class Features:
             self._wait("button:text('Download the balanced set')")
 
         return (
-            seconds(ripeness.augment, first, "coffee", next(self.outs)),
-            command("augment", "--data", second, "--crop", "coffee", "--out", next(self.outs)),
+            seconds(ripeness.augment, first, "avocado", next(self.outs)),
+            command("augment", "--data", second, "--crop", "avocado", "--out", next(self.outs)),
             seconds(on_the_page),
         )
 
     def train(self, count: int) -> Times:
-        first, second, third = self._sets("train", count)
+        first, second, third = self._sets("train", samples.berries(self.scratch), count)
         self._choose_set(third)
         self.page.get_by_label("Counted in").fill("steps")
         self.page.keyboard.press("Enter")
@@ -143,9 +142,9 @@ class Features:
             seconds(on_the_page),
         )
 
-    def _sets(self, name: str, count: int) -> list[Path]:
+    def _sets(self, name: str, sources: samples.Sources, count: int) -> list[Path]:
         """One for each way in, as the first look at a set is cached."""
-        return [samples.berries(self.scratch, count, f"{name}{way}") for way in "abc"]
+        return [samples.staged(self.scratch / f"{name}{way}-{count}", sources, count) for way in "abc"]
 
     def _open(self, tab: str, ready: str = "body") -> None:
         self.page.get_by_role("tab", name=tab).click()

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import ripeness
 from ripeness.data.examples import examples
 from ripeness.data.render import PRACTICE_STAGES, write_practice_set
 
+Sources = dict[str, list[np.ndarray]]  # pictures by stage
 WIDTHS = {0.3: 640, 12: 4000, 119: 12600}  # by megapixels
 
 
@@ -33,26 +35,32 @@ def lot(folder: Path, count: int) -> Path:
     return made
 
 
-def berries(folder: Path, count: int, name: str) -> Path:
-    """A data set in four stages, of which the last has half as many photos as each other."""
-    stages = [*PRACTICE_STAGES[:-1]] * 2 + [PRACTICE_STAGES[-1]]
-    sources, rng = _practice(folder), np.random.default_rng(0)
+def staged(folder: Path, sources: Sources, count: int) -> Path:
+    """A data set whose last stage has half as many photos as each other."""
+    stages, rng = [*sources, *sources][:-1], np.random.default_rng(0)
     for number in range(count):
         stage = stages[number % len(stages)]
         pixels = sources[stage][number % len(sources[stage])]
         # Shifted and tinted, so that none is a copy of another.
         varied = np.roll(pixels, rng.integers(-8, 9, 2), (0, 1)) + rng.integers(-12, 13, 3)
-        (path := folder / f"{name}-{count}" / stage / f"{number}.jpg").parent.mkdir(
-            parents=True, exist_ok=True
-        )
-        Image.fromarray(varied.clip(0, 255).astype(np.uint8)).save(path)
-    return folder / f"{name}-{count}"
+        (folder / stage).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(varied.clip(0, 255).astype(np.uint8)).save(folder / stage / f"{number}.jpg")
+    return folder
 
 
 @cache
-def _practice(folder: Path) -> dict[str, list[np.ndarray]]:
-    made = write_practice_set(folder / "practice", photos_per_stage=10)
+def berries(scratch: Path) -> Sources:
+    made = write_practice_set(scratch / "practice", photos_per_stage=10)
     return {
         stage: [np.asarray(Image.open(file), np.int16) for file in sorted(made.glob(f"*/{stage}/*"))]
         for stage in PRACTICE_STAGES
     }
+
+
+@cache
+def avocados() -> Sources:
+    """The example's left avocado at 124 px, ripened to three stages."""
+    days = {"unripe": 0, "ripe": 28, "overripe": 56}
+    frames = ripeness.Ripening(examples("avocado")[0].path).frames(list(days.values()), 240)
+    crops = ([np.asarray(frame.crop((10, 30, 134, 154)), np.int16)] for frame in frames)
+    return dict(zip(days, crops, strict=True))

@@ -110,7 +110,7 @@ def beside(repeats: int = 9) -> None:
 def memory(photos: list[int], steps: int = 20) -> None:
     """Peak memory of a default run on each number of photos."""
     for count in photos:
-        data = samples.berries(SCRATCH, count, "berries")
+        data = samples.staged(SCRATCH / str(count), samples.berries(SCRATCH), count)
         began = time.monotonic()
         run = background.start(catalog.plan("ripenessgan", data, steps=steps))
         print(f"{count} photos: peak {_watch(run)} MB, {time.monotonic() - began:.0f} s", flush=True)
