@@ -69,6 +69,13 @@ class Stranger(Visitor):
         self.upload("Compare", self.avocado)
         assert SEEN_BY.setdefault(self.shown("Compare", "json")["photo"], self.name) == self.name
 
+    def compare_with_a_ddpm_stage(self) -> None:
+        self.compare()
+        self.fire("Compare", "compare-viewer", "submit", {"stage": random.randrange(5)})
+        (answer,) = self.last_answer
+        assert answer["key"] == self.shown("Compare", "json")["key"]
+        assert SEEN_BY.setdefault(answer["frames"][0], self.name) == self.name
+
     def grade(self) -> None:
         self.upload("Grade", self.apples, self.bad[0])
         rows = self.shown("Grade", "grade-table")["data"]
@@ -126,6 +133,7 @@ ACTIONS = {
     Stranger.ripen: 4,
     Stranger.ripen_and_download: 1,
     Stranger.compare: 1,
+    Stranger.compare_with_a_ddpm_stage: 0.5,
     Stranger.balance: 1,
     Stranger.grade: 3,
     Stranger.grade_and_download: 1,

@@ -65,7 +65,8 @@ class Visitor:
             asked = {"fn_index": event["id"], "session_hash": self.session, "event_data": detail}
             asked["data"] = [self.values.get(number) for number in event["inputs"]]
             self.http.post("/gradio_api/queue/join", json=asked).raise_for_status()
-            for number, value in zip(event["outputs"], self._answer(), strict=False):
+            self.last_answer = self._answer()
+            for number, value in zip(event["outputs"], self.last_answer, strict=False):
                 is_update = isinstance(value, dict) and value.get("__type__") == "update"
                 self.values[number] = value.get("value", self.values.get(number)) if is_update else value
         for later in self.events:

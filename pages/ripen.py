@@ -1,5 +1,6 @@
 """The Ripen tab. What needs torch is imported on first use, so that the page opens without it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,7 +90,8 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 def warm_up() -> None:
     from ripeness.growth.ripener import load_networks
 
-    load_networks(FIRST_CROP)
+    with suppress(InputError):  # the tab itself says what is wrong
+        load_networks(FIRST_CROP)
 
 
 def _folder(crop: str) -> Path:
