@@ -8,9 +8,9 @@ from typing import Any
 
 import gradio as gr
 
-from pages import access, balance_results, compare_results, inputs, look
-from ripeness import checkpoints
-from ripeness.baselines.methods import METHODS, TASK_OF, method_of, weights_for
+from pages import access, balance_results, compare_results, crops, inputs, look
+from ripeness import checkpoints, paths
+from ripeness.baselines.methods import METHODS, weights_for
 from ripeness.data.examples import Example, examples
 from ripeness.errors import InputError
 
@@ -42,7 +42,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             )
         with gr.Column(scale=2, min_width=280):
             crop = gr.Dropdown(
-                list(_crops()),
+                list(crops.all_methods()),
                 value=FIRST_CROP,
                 label="Crop",
                 allow_custom_value=True,
@@ -56,7 +56,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     balance_results.build(demo, tab)
 
     quiet: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-    showing = quiet | {
+    showing: dict[str, Any] = quiet | {
         "outputs": [shown, scene],
         "trigger_mode": "multiple",
         "concurrency_id": "compare",
@@ -73,27 +73,19 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     # A queue of its own, so that the slow method holds up nothing else.
     slow = viewer.submit(_slow, shown, frame, trigger_mode="multiple", concurrency_id="compare_slow", **quiet)
     slow.success(None, frame, js="frame => window.compareViewer.add(frame)")
-    tab.select(lambda: gr.Dropdown(list(_crops())), None, crop, **quiet)
+    tab.select(lambda: gr.Dropdown(list(crops.all_methods())), None, crop, **quiet)
     gr.on([tab.select, crop.change], _thumbnails, crop, gallery, **quiet)
     fetch.click(inputs.download_examples, show_progress_on=gallery, api_visibility="private").success(
         _thumbnails, crop, gallery, **quiet
     )
 
 
-def _crops() -> dict[str, Path]:
-    """Our own form of RipenessGAN stands for its crop; a user's other runs can too."""
-    found = {label: folder for task in TASK_OF.values() for label, folder in access.weights(task).items()}
-    return {
-        label: folder
-        for label, folder in found.items()
-        if method_of(folder) == "ripenessgan" or (label.endswith("(run)") and "/" not in label)
-    }
-
-
 def _folder(crop: str) -> Path:
-    if crop not in (known := _crops()):
+    """A shipped crop gives way to its row of the comparison, which had the same budget as the others."""
+    if crop not in (known := crops.all_methods()):
         raise InputError("Choose a crop from the list.")
-    return known[crop]
+    equal = paths.SHIPPED / f"{crop}-equal"
+    return equal if equal.is_dir() else known[crop]
 
 
 def _series(crop: str) -> dict[Path, Any]:

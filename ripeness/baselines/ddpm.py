@@ -29,7 +29,7 @@ class DDPM(StagedModel):
         levels = len(config.widths)
         kinds = ["CrossAttn" * (level >= levels - config.attention_levels) for level in range(levels)]
         self.tokens = nn.Embedding(len(config.stages), TOKENS * TOKEN_WIDTH)
-        self.unet = UNet2DConditionModel(
+        self.unet: Any = UNet2DConditionModel(
             in_channels=4 * config.patch**2,
             out_channels=3 * config.patch**2,
             block_out_channels=tuple(config.widths),
@@ -61,7 +61,7 @@ class DDPM(StagedModel):
         """Fruit of each stage from pure noise, on the grey backdrop, in 0..1."""
         nothing = torch.zeros(len(stages), 4, self.config.size, self.config.size, device=stages.device)
         seeds = range(seed, seed + len(stages))
-        return (self._denoise(*nothing.split(3, 1), stages, 1.0, list(seeds)) + 1) / 2
+        return (self._denoise(nothing[:, :3], nothing[:, 3:], stages, 1.0, list(seeds)) + 1) / 2
 
     def translate(self, fruits: Tensor, own: Tensor, stages: Tensor) -> Tensor:
         colours, alpha = fruits.split(3, 1)

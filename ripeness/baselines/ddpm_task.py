@@ -44,7 +44,8 @@ class DiffusionTask(BaselineTask[DiffusionOptions]):
     def validate(self, model: nn.Module) -> dict[str, float]:
         return self.scores(model, 16)
 
-    def samples(self, model: DDPM) -> Image.Image:
+    def samples(self, model: nn.Module) -> Image.Image:
         """Each stage from noise, twice."""
+        assert isinstance(model, DDPM)
         stages = torch.arange(len(self.staged.stages), device=self.setup.device)
         return grid(model.sample(stages.repeat(2)).chunk(2))

@@ -58,7 +58,7 @@ class Study(ABC, Generic[SettingsT]):
         run = Run(self.run.folder / "parts" / name)
         if not (run.folder / "run.json").exists():
             budget = {"steps": self.spec.steps, "minutes": self.spec.minutes}
-            given = {} if budget.keys() & request.keys() else budget
+            given: dict[str, Any] = {} if budget.keys() & request.keys() else budget
             given |= {"data": self.spec.data, "stages": self.spec.stages, "device": self.spec.device}
             shutil.rmtree(run.folder, ignore_errors=True)  # left by a crash, before it was a run
             Run.create(run.folder, catalog.plan(task, preset=preset, **given | request))
