@@ -11,9 +11,10 @@ from pages import access, balance_charts, balance_data, balance_results, balance
 from pages import balance_views as views
 from pages.balance_data import Chosen
 from pages.balance_results import QUIET
+from pages.crops import all_methods
 from pages.train_data import folder_of
 from ripeness.balance.packing import pack
-from ripeness.baselines.methods import METHODS, TASK_OF, weights_for
+from ripeness.baselines.methods import METHODS, weights_for
 from ripeness.data import archives
 from ripeness.errors import InputError
 from ripeness.training.options import parse_stages
@@ -39,7 +40,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
                 elem_id="balance-data",
             )
             crop = gr.Dropdown(
-                list(_crops()),
+                list(all_methods()),
                 value=FIRST_CROP,
                 label="Crop",
                 allow_custom_value=True,
@@ -94,15 +95,10 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     tab.parent.select(leave, None, timer, **QUIET)
 
 
-def _crops() -> dict[str, Path]:
-    """Shipped RipenessGAN weights stand for their crop's other methods too. Any run stands for itself."""
-    return {label: folder for task in TASK_OF.values() for label, folder in access.crops(task).items()}
-
-
 def _enter(study: str) -> tuple[Any, Any, str]:
     owner = access.is_owner()
     folders = gr.update(visible=owner, choices=list(archives.list_datasets()) if owner else [])
-    return gr.update(choices=list(_crops())), folders, balance_study.running() or study
+    return gr.update(choices=list(all_methods())), folders, balance_study.running() or study
 
 
 @look.plain_errors()
@@ -147,7 +143,7 @@ def _request(chosen: Chosen | None, crop: str, method: str) -> tuple[Path, Path]
     """The data folder, and the method's weights from among those that this visitor may use."""
     if chosen is None:
         raise InputError("Upload a data set first.")
-    if crop not in (known := _crops()):
+    if crop not in (known := all_methods()):
         raise InputError("Choose a crop from the list.")
     return chosen.opened(), weights_for(known[crop], method, access.weights)
 

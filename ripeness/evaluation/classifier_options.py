@@ -14,7 +14,7 @@ class ClassifierSettings(Settings):
     crop: str = Field(default="", description="Weights to generate with. Empty: train each for the budget")
     keep: int = Field(default=0, ge=0, description="Training photos that each later stage keeps; 0 keeps all")
     per_class: int = Field(default=0, ge=0, description="Fill each stage up to this; 0 is the largest stage")
-    ddpm_images: int = Field(default=100, ge=1, description="Most DDPM images for a stage, as they are slow")
+    ddpm_images: int = Field(default=40, ge=1, description="Most DDPM images for a stage, as they are slow")
     seeds: int = Field(default=5, ge=3, description="Classifiers trained for each row")
     side: int = Field(default=96, ge=32, le=512, description="Side of the classifier's photos, in pixels")
     views: int = Field(default=2, ge=1, description="Augmented views kept of each real training photo")
