@@ -17,6 +17,7 @@ from ripeness.baselines.options import CYCLEGAN
 from ripeness.baselines.options import DDPM as DIFFUSION
 from ripeness.data.render import write_practice_set
 from ripeness.evaluation import networks, stages
+from ripeness.growth.ripener import ripen_together
 from ripeness.photos import photos_in
 from ripeness.training import catalog
 from ripeness.training.failures import Stopped
@@ -43,6 +44,8 @@ def test_a_baseline_trains_and_then_a_day_means_its_stage(berries, tmp_path, met
     early, late, last = ripening.arrays([29, 41, 56])
     assert (early == late).all() and (late != last).any()
     assert (next(ripening.arrays([35])) == early).all()
+    batched = ripen_together([ripening, ripening], [29, 56])
+    assert np.abs(np.array(batched, int) - [early, last]).max() <= 1
     assert (last[0, 0] == ripening.working[0, 0]).all()
     with pytest.raises(ripeness.InputError, match="other widths"):
         ripeness.train(method, berries, tmp_path / "more", steps=1, start=tmp_path / "run")

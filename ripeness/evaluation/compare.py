@@ -19,6 +19,7 @@ from ripeness.evaluation.stages import BACKBONE, StageClassifier
 from ripeness.files import write_text
 from ripeness.growth.grids import grid
 from ripeness.growth.preview import data_url
+from ripeness.training import devices
 from ripeness.training.registry import options_for
 from ripeness.training.run import Run
 from ripeness.training.study import Study
@@ -29,6 +30,7 @@ EQUAL_BATCH = 8  # for the memory of all methods at the lowest size
 class Comparison(Study[CompareOptions]):
     def conduct(self) -> dict[str, Any]:
         options, self.staged = self.options, read_staged(self.spec.data, self.spec.stages)
+        devices.keep_freed_memory()
         self.pieces = len(options.presets) * (3 + len(options.snapshots)) + 4
         self.split = options.split if self.staged.test else "val"
         changes = {row: self._changes(row) for row in options.presets}

@@ -15,8 +15,10 @@ from ripeness.data.series import series_in
 from ripeness.data.staged import Item, StagedSet
 from ripeness.errors import InputError
 from ripeness.growth.days import LAST_DAY, middle_day
-from ripeness.growth.ripener import NoFruitError, Ripening
+from ripeness.growth.ripener import NoFruitError, Ripening, ripen_together
 from ripeness.photos import open_photo
+
+BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,11 @@ class Cases:
 
     def ripened(self, model: Model, count: int) -> list[Tensor]:
         """For each stage, the first `count` answers, painted into their photos as a user gets them."""
-        return [
-            _stack([next(case.source.by(model).arrays([case.day])) for case in cases[:count]])
-            for cases in tqdm(self.by_stage, "Ripening", leave=False, disable=None)
-        ]
+        asked, frames = [case for cases in self.by_stage for case in cases[:count]], []
+        for first in tqdm(range(0, len(asked), BATCH), "Ripening", leave=False, disable=None):
+            batch = asked[first : first + BATCH]
+            frames += ripen_together([case.source.by(model) for case in batch], [case.day for case in batch])
+        return list(_stack(frames).chunk(len(self.by_stage)))
 
     def courses(self, model: Model, count: int) -> list[Tensor]:
         """Some fruits on every whole day."""

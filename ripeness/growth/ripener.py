@@ -129,6 +129,19 @@ class Ripening:
         return frames
 
 
+@torch.inference_mode()
+def ripen_together(ripenings: Sequence[Ripening], days: Sequence[float]) -> list[np.ndarray]:
+    """Each working photo on its own day, in one batch of one model, which DDPM runs much faster."""
+    inputs, own = (torch.cat([getattr(each, name) for each in ripenings]) for name in ("inputs", "own_days"))
+    wanted = [[day] for each, day in zip(ripenings, days, strict=True) for _ in each.fruits]
+    made = iter(ripenings[0].model.generator(inputs, own, own.new_tensor(wanted)).cpu().numpy())
+    frames = [each.working.copy() for each in ripenings]
+    for each, frame in zip(ripenings, frames, strict=True):
+        for fruit, square, place in zip(each.fruits, each.squares, each.places, strict=True):
+            paint([frame], each.working, fruit, changes_between(square, next(made), place))
+    return frames
+
+
 def load_networks(crop: str | Path, method: str | None = None) -> tuple[Model, Matte]:
     """A method's networks, and the matte that finds this crop."""
     return load_method(crop, method), load_method(crop).matte or _shipped_matte()
