@@ -36,7 +36,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> gr.Dropdown:
     verdict = gr.HTML(elem_classes="verdict")
     with gr.Row():
         with gr.Column(min_width=320):
-            summary = gr.HTML()
+            summary = gr.HTML(elem_classes="study")
         chart = gr.Plot(show_label=False, container=False, min_width=320)
     rows, matrices = [], []
     with gr.Row():
@@ -45,10 +45,10 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> gr.Dropdown:
                 rows.append(gr.Dropdown([], label="Confusion matrix of", allow_custom_value=True))
                 matrices.append(gr.Plot(show_label=False, container=False))
     with gr.Accordion("Precision, recall and F1 by stage", open=False):
-        stages = gr.HTML(elem_classes="by-stage")
+        stages = gr.HTML(elem_classes=["study", "by-stage"])
     method = gr.HTML(elem_classes="note")
     gr.Markdown(PAPER_NOTE)
-    gr.HTML(PAPER)
+    gr.HTML(PAPER, elem_classes="study")
 
     tab.select(choices, chosen, chosen, **QUIET)
     outputs = [verdict, summary, chart, stages, method, *rows, *matrices]
