@@ -8,7 +8,6 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -22,23 +21,11 @@ from playwright.sync_api import expect
 import ripeness
 from benchmarks.browser import chromium, running_app
 from ripeness.apples.runtime import Model, open_session
+from ripeness.apples.studies.speed import race
 from ripeness.data.examples import SHIPPED
 from ripeness.photos import open_photo
 
 SIZES = {"640 x 480": (640, 480), "12 MP": (4000, 3000)}
-
-
-def race(rounds: int, **calls: Callable[[], object]) -> dict[str, float]:
-    """Median milliseconds. The calls take turns in short bursts, so that a slow moment costs all alike."""
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(rounds):
-        for name, call in calls.items():
-            call()
-            for _ in range(5):
-                start = time.perf_counter()
-                call()
-                times[name].append(time.perf_counter() - start)
-    return {name: round(1000 * statistics.median(values), 2) for name, values in times.items()}
 
 
 def grader_against_resnet() -> dict[str, float]:

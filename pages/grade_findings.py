@@ -35,7 +35,7 @@ def method(results: Results, findings: Findings) -> str:
     seeds = (
         f"the mean ± standard deviation of {settings['seeds']} seeds"
         if settings["seeds"] > 1
-        else "one seed's"
+        else "of one seed"
     )
     start = "ImageNet" if settings["weights"] == "imagenet" else "random"
     notes = {f"{row.name}: {row.note}." for row in findings.rows if row.runs and row.note}
@@ -44,9 +44,13 @@ def method(results: Results, findings: Findings) -> str:
             f"Data: {results.data}, {findings.photos} {findings.split} photos.",
             f"Scores are percentages, {seeds}.",
             f"A run has {budget} at {settings['size']} px from {start} weights, on {results.hardware}.",
-            "Pruned and fine-tuned rows get half that after their start." * _continued(settings),
+            "It is then pruned, and trains for half as long again." * ("prune_share" in settings),
+            "A fine-tuned row starts from the shipped model, and gets half that."
+            * bool(settings.get("tuning_seeds")),
             "A short budget shows what learns soonest, not what ends best.",
             f"FPS is one crop at a time in {findings.runtime}." if findings.runtime else "",
+            "Dots are single seeds." * (settings["seeds"] > 1),
+            "Grey bars did not train at this budget." * any(not row.images for row in findings.rows),
             *sorted(notes),
         ]
     )
@@ -100,7 +104,3 @@ def _percent(row: Row, score: str) -> str | None:
 
 def _title(score: str) -> str:
     return "mAP@0.5" if score == "mAP" else score.title()
-
-
-def _continued(settings: dict) -> bool:
-    return "prune_share" in settings or bool(settings.get("tuning_seeds"))

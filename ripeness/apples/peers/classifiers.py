@@ -10,11 +10,7 @@ from torchvision import models
 from ripeness.apples.trunk import IMAGENET_COLOURS
 from ripeness.errors import InputError
 
-ON_THE_HUB = {
-    "ResNet-50": "resnet50.tv_in1k",
-    "DenseNet-121": "densenet121.tv_in1k",
-    "VGG-19": "vgg19.tv_in1k",
-}
+ON_THE_HUB = {"ResNet-50": "resnet50.tv_in1k", "DenseNet-121": "densenet121.tv_in1k"}
 
 
 class Normalise(nn.Module):
@@ -44,7 +40,7 @@ def _body(network: str, pretrained: bool) -> tuple[nn.Module, int]:
     body: Any
     if network in ON_THE_HUB:
         body = timm.create_model(ON_THE_HUB[network], pretrained=pretrained, num_classes=0)
-        return body, body.head_hidden_size
+        return body, body.num_features
     if network == "GoogLeNet":
         if pretrained:
             body = models.googlenet(weights="DEFAULT")
@@ -54,7 +50,10 @@ def _body(network: str, pretrained: bool) -> tuple[nn.Module, int]:
         return body, 1024
     if network == "ZFNet" and pretrained:
         raise InputError("ZFNet has no ImageNet weights to download. Use weights=random.")
-    body = models.alexnet(weights="DEFAULT" if pretrained else None)
+    # timm's VGG has a convolutional head, which a CPU runs several times slower.
+    body = (models.vgg19 if network == "VGG-19" else models.alexnet)(
+        weights="DEFAULT" if pretrained else None
+    )
     body.classifier[-1] = nn.Identity()
     if network == "ZFNet":  # AlexNet's layout, with finer first layers and wider filters
         layers = [(0, 3, 96, 7, 2, 1), (3, 96, 256, 5, 2, 0), (6, 256, 384, 3, 1, 1), (8, 384, 384, 3, 1, 1)]

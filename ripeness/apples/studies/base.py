@@ -129,5 +129,5 @@ class AppleStudy(Study[SettingsT]):
                 calls[name] = speed.in_onnx(entrant.weights, self.subject.task, crop)
             else:
                 calls[name] = speed.in_torch(model, crop)
-        times = speed.race(calls, rounds=40 if self.runtime == "ONNX Runtime" else 5)
+        times = speed.race(40 if self.runtime == "ONNX Runtime" else 4, **calls)
         return {name: (sizes[name], times[name]) for name in calls}

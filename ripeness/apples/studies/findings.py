@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-RANGE = 4.5  # standard errors: Tukey's 5% limit for four rows of three seeds
+# Standard errors, by the number of seeds: Tukey's 5% limit for four rows.
+RANGE = {2: 5.8, 3: 4.5, 4: 4.2}
 SHIPPED_ROW = "Ours, as shipped"
 # Without and with generated apples: trained anew, and fine-tuned from the shipped model.
 GENERATED_ROWS = (
@@ -45,7 +46,7 @@ class Findings(BaseModel):
         """The gap that two rows need to count as different, from the pooled spread between seeds."""
         seeded = [row for row in self.rows if len(row.runs) > 1]
         variances = [statistics.variance(row.values(score)) / len(row.runs) for row in seeded]
-        return RANGE * statistics.mean(variances) ** 0.5 if seeded else None
+        return RANGE[min(4, len(seeded[0].runs))] * statistics.mean(variances) ** 0.5 if seeded else None
 
     def verdict(self) -> str:
         """What the scores show, in plain words."""
@@ -60,7 +61,8 @@ class Findings(BaseModel):
             return "Only one row was trained."
         if noise is None:
             return (
-                f"{leader} leads at this budget, by {_points(top - ranked[1][0])}. "
+                f"At this budget, {self.score} runs from {ranked[-1][0]:.1%} ({ranked[-1][1]}) to {top:.1%} "
+                f"({leader}). "
                 "With one seed a row, a gap of a few points means nothing."
             )
         behind = [name for mean, name in ranked if top - mean > noise]

@@ -12,7 +12,7 @@ from torch import nn
 
 from ripeness.apples.runtime import Model
 
-ROUNDS = 5
+BURST = 5
 
 
 def parameters(model: nn.Module) -> int:
@@ -30,13 +30,13 @@ def in_onnx(checkpoint: Path, task: str, crop: np.ndarray) -> Callable[[], objec
     return partial(Model(checkpoint, task), crop[None])
 
 
-def race(calls: dict[str, Callable[[], object]], rounds: int = ROUNDS, burst: int = 5) -> dict[str, float]:
+def race(rounds: int, /, **calls: Callable[[], object]) -> dict[str, float]:
     """Median milliseconds. The calls take turns in short bursts, so that a slow moment costs all alike."""
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
             call()
-            for _ in range(burst):
+            for _ in range(BURST):
                 start = time.perf_counter()
                 call()
                 times[name].append(time.perf_counter() - start)
