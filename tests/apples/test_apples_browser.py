@@ -75,3 +75,8 @@ def test_uploads_are_drawn_tabled_and_downloaded(three_apples, tmp_path):
         assert len(zipfile.ZipFile(download(page, "Download annotated")).namelist()) == 2
         coco = json.loads(zipfile.ZipFile(download(page, "Download COCO")).read("annotations.json"))
         assert (len(coco["images"]), len(coco["annotations"])) == (2, 3 + len(rotten.defects))
+
+        page.get_by_role("button", name="Studies").click()
+        says(page, "study-tables", re.compile(r"ResNet-50.*not run.*The paper's own figures", re.S))
+        page.get_by_label("Pruning", exact=True).click()
+        says(page, "study-charts", "Sparse pruning")
