@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ripeness.data.staged import read_staged
+from ripeness.data.staged import Item, read_staged
 from ripeness.growth.bank import Bank, limited
 from ripeness.growth.colour import colour_distance, lab, mean_colour, percentiles_by_day
 from ripeness.growth.days import FILMSTRIP, LAST_DAY
@@ -25,21 +25,18 @@ class StagedTask(Task[OptionsT]):
     def __init__(self, options: OptionsT, setup: Setup) -> None:
         super().__init__(options, setup)
         self.staged, self.teacher = read_staged(setup.data, setup.stages), load_matte()
-        self.train, self.val = (
-            Bank(
-                limited(items, most), len(self.staged.stages), options.size, self.teacher, setup.cache / name
-            )
-            for name, items, most in [
-                ("train", self.staged.train, options.max_photos),
-                ("val", self.staged.val, min(options.max_photos, MOST_VALIDATION)),
-            ]
-        )
+        self.train = self._bank("train", limited(self.staged.train, options.max_photos))
+        self.val = self._bank("val", limited(self.staged.val, min(options.max_photos, MOST_VALIDATION)))
         colours = lab(torch.from_numpy(self.train.colours)).double().numpy()
         self.crop: dict[str, Any] = {
             "crop": self.staged.name,
             "stages": self.staged.stages,
             "real_range": percentiles_by_day(colours, self.train.days).round(1).tolist(),
         }
+
+    def _bank(self, split: str, items: list[Item]) -> Bank:
+        file = self.setup.cache / f"{split}-{len(items)}"
+        return Bank(items, len(self.staged.stages), self.options.size, self.teacher, file)
 
     def scores(self, model: Any, ripened: int) -> dict[str, float]:
         """The day error on all validation fruit, and the colour error on about `ripened` of them."""
