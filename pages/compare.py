@@ -17,8 +17,8 @@ from ripeness.errors import InputError
 FIRST_CROP = "avocado"
 WITH_FUTURE = "Known future"
 NOTE = (
-    "Shown is the photo's largest fruit. Under each picture runs its colour from day 0 to 56: CycleGAN and "
-    "DDPM know only stages, so they step. Times are for one frame, on this server, just now."
+    "Shown is the photo's largest whole fruit. Under each picture runs its colour from day 0 to 56: "
+    "CycleGAN and DDPM know only stages, so they step. Times are for one frame, on this server, just now."
 )
 
 

@@ -19,7 +19,7 @@ SHIPPED = results.SHIPPED / "compare-avocado.json"
 def test_every_shipped_method_ripens_the_example(method):
     fruit = ripeness.Ripening(examples("avocado")[0].path, "avocado", method).close_up(200)
     early, late = (frame[80:120, 80:120].mean((0, 1)) for frame in fruit.arrays([3, 50]))
-    assert early[1] > early[0] + 5 and late[1] < late[0] + 3 and late.sum() < early.sum()
+    assert (early[1] - early[0]) - (late[1] - late[0]) > 5 and late.sum() < early.sum()  # less green, darker
 
 
 def test_the_shipped_results_are_those_of_the_shipped_weights():

@@ -37,6 +37,12 @@ class Fruit:
         x0, y0, x1, y1 = self.window
         return float(self.mask.mean() * (x1 - x0) * (y1 - y0))
 
+    @property
+    def solidity(self) -> float:
+        """The share of its convex hull that it fills: low for neighbours that were taken for one fruit."""
+        points = cv2.findNonZero((self.mask >= self.mask.max() / 2).astype(np.uint8))
+        return min(1.0, len(points) / (cv2.contourArea(cv2.convexHull(points)) + 1))
+
     def region(self, photo: np.ndarray) -> tuple[slice, slice]:
         height, width = photo.shape[:2]
         x0, y0, x1, y1 = (round(v) for v in np.multiply(self.window, (width, height) * 2))

@@ -67,8 +67,9 @@ class Ripening:
         return other
 
     def close_up(self, side: int) -> "Ripening":
-        """The largest fruit alone, in a square part of the photo of at most `side` pixels."""
-        fruit, size = self.fruits[0], np.array(self.working.shape[1::-1])
+        """The largest whole fruit alone, in a square part of the photo of at most `side` pixels."""
+        fruit = max(self.fruits, key=lambda fruit: fruit.area * fruit.solidity**12)
+        size = np.array(self.working.shape[1::-1])
         corners = np.reshape(fruit.window, (2, 2)) * size
         extent = np.minimum(np.ceil(1.1 * np.ptp(corners, axis=0).max()), size)
         low = (corners.mean(0) - extent / 2).clip(0, size - extent).round()
