@@ -72,11 +72,11 @@ def amend(run: Run, device: str | None, options: dict[str, Any]) -> None:
 
 
 def work(run: Run, device_name: str, queue: bool, listener: Listener | None = None) -> Path:
-    began, spec = time.monotonic(), run.spec
-    entry = TASKS[spec.task]
-    if entry.shown_in and "WORLD_SIZE" in os.environ:
+    began = time.monotonic()
+    study = _is_main() and bool(TASKS[run.spec.task].shown_in)  # the others may not read the folder yet
+    if study and "WORLD_SIZE" in os.environ:
         raise InputError("A study runs in one process. Start it without torchrun.")
-    session = Session(run, _is_main(), listener, saves=not entry.shown_in)
+    session = Session(run, _is_main(), listener, saves=not study)
     with session.hold():
         from ripeness.training import devices
 
@@ -93,9 +93,10 @@ def work(run: Run, device_name: str, queue: bool, listener: Listener | None = No
                 raise failures.Stopped
             session.report(state="preparing", message="", device=str(device))
             session.say("Preparing the data and the networks.")
-            if entry.shown_in:
+            if study:
+                spec = run.spec
                 options = options_for(spec.task, spec.preset, spec.options)
-                resolve_name(entry.task)(options, session, device).fit()
+                resolve_name(TASKS[spec.task].task)(options, session, device).fit()
             else:
                 from ripeness.training.trainer import Trainer
 
