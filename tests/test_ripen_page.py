@@ -74,6 +74,8 @@ def test_dragging_shows_the_models_frames_without_the_server(page):
 def test_play_and_before_after(page):
     page.get_by_role("button", name="Play").click()
     expect(page.locator(".readout b")).to_have_text("Day 56", timeout=20_000)
+    # The readout rounds, so it says 56 while the last half day is still playing.
+    expect(page.locator(".viewer .play")).to_have_text("Play")
     ripe = picture(page)
     page.get_by_role("button", name="Before / after").click()
     moved = np.abs(picture(page) - ripe).max(2)
