@@ -41,7 +41,8 @@ class Comparison(Study[CompareOptions]):
             row: self.part(row, TASK_OF[row], preset, options=changes[row])
             for row, preset in options.presets.items()
         }
-        self.first = next(iter(self.runs.values())).checkpoint  # finds the fruit for every row
+        # It finds the fruit for every row, and gives the tint its day estimator.
+        self.first = self.runs.get("ripenessgan", next(iter(self.runs.values()))).checkpoint
         findings = {
             "stages": self.staged.stages,
             "split": self.split,
