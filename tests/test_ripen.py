@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import timm
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -15,6 +16,8 @@ from ripeness.cli import app
 from ripeness.data.examples import examples
 from ripeness.data.render import write_practice_set
 from ripeness.data.studio import Skin, Studio
+from ripeness.growth import feature_critic
+from ripeness.growth.model import load_crop
 from ripeness.growth.preview import KEY_DAYS
 from ripeness.photos import photos_in
 
@@ -105,13 +108,28 @@ def test_a_mistake_ends_in_one_line():
 
 @pytest.mark.parametrize(
     ("preset", "options"),
-    [("default", {}), ("paper", {"widths": [8] * 5, "critic_widths": [8] * 5, "size": 64})],
+    [
+        ("default", {}),
+        ("fine", {"size": 64, "detail": 8}),
+        ("paper", {"widths": [8] * 5, "critic_widths": [8] * 5, "size": 64}),
+    ],
 )
-def test_a_run_trains_and_then_ripens(tmp_path, preset, options):
+def test_a_run_trains_and_then_ripens(tmp_path, monkeypatch, preset, options):
+    monkeypatch.setattr(
+        feature_critic, "pretrained", lambda _: timm.create_model("test_resnet")
+    )  # no download
     data = write_practice_set(tmp_path / "berry", photos_per_stage=5)
     ripeness.train("ripenessgan", data, tmp_path / "run", preset, steps=20, warmup_steps=0, **options)
     photo = ripeness.open_photo(photos_in(data)[0])
     assert difference(ripeness.ripen(photo, tmp_path / "run", 56), photo)[48, 48] > 0
+
+
+@pytest.mark.parametrize("crop", ["avocado", "coffee"])
+def test_the_default_preset_goes_on_from_any_shipped_crop(tmp_path, crop):
+    data = write_practice_set(tmp_path / "berry", photos_per_stage=5)
+    made = ripeness.train("ripenessgan", data, tmp_path / "run", steps=1, start=crop, matte_share=0, size=32)
+    ours, theirs = (load_crop(each).generator.head[2].weight for each in (made, crop))
+    assert (ours - theirs).abs().max() < 0.01 < theirs.abs().max()
 
 
 @pytest.mark.parametrize("crop", ["avocado", "tomato"])

@@ -12,11 +12,11 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision.transforms import v2
 
-from ripeness.evaluation.networks import pretrained
+from ripeness.evaluation.networks import RESNET, pretrained
 from ripeness.photos import open_photo
 from ripeness.training import devices
 
-BACKBONE = "resnet18.a1_in1k"
+BACKBONE = RESNET
 FEWEST_VIEWS = 600  # of a stage. Oversampling works only if a few photos come back looking different
 BATCH = 64
 

@@ -1,4 +1,4 @@
-"""Pretrained networks that metrics need. They download on first use; a failed download is an error."""
+"""Pretrained networks. They download on first use; a failed download is an error."""
 
 import warnings
 
@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from ripeness.errors import InputError
 
-VGG, INCEPTION = "vgg16.tv_in1k", "inception_v3.tv_in1k"
+VGG, INCEPTION, RESNET = "vgg16.tv_in1k", "inception_v3.tv_in1k", "resnet18.a1_in1k"
 
 
 def pretrained(name: str) -> nn.Module:

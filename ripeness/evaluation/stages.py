@@ -16,12 +16,12 @@ from tqdm import tqdm
 from ripeness import checkpoints
 from ripeness.data.staged import Item, StagedSet, read_staged
 from ripeness.errors import InputError
-from ripeness.evaluation.networks import pretrained
+from ripeness.evaluation.networks import RESNET, pretrained
 from ripeness.growth.days import middle_day
 from ripeness.growth.ripener import NoFruitError, Ripening
 from ripeness.photos import open_photo
 
-BACKBONE, SIDE = "resnet18.a1_in1k", 96
+BACKBONE, SIDE = RESNET, 96
 PENALTIES = (1e-3, 1e-2, 1e-1, 1.0)
 MISSED = -1
 

@@ -21,6 +21,10 @@ class Discriminator(nn.Module):
         self.out = nn.Sequential(nn.ZeroPad2d((1, 2, 1, 2)), spectral_norm(nn.Conv2d(widths[-1], 1, 4)))
         self.projection = None if paper else spectral_norm(nn.Linear(CODE_WIDTH, widths[-1]))
 
+    def see(self, photos: Tensor) -> list[Tensor]:
+        """What `forward` takes. The feature critic does its costly part here, once for both updates."""
+        return [photos]
+
     def forward(self, photos: Tensor, days: Tensor) -> Tensor:
         code = self.code(days)
         if self.projection is None:

@@ -82,6 +82,24 @@ def palette(made: Tensor, real: Tensor, alpha: Tensor, paired: Tensor, allowed: 
     return (stray + 0.3 * stray**2).mean() + 2 * (spread * paired).mean()
 
 
+def marks(made: Tensor, source: Tensor, allowed: Tensor) -> Tensor:
+    """A scar or a stem keeps its colour.
+
+    That is any pixel unlike the skin, before and after, in a colour that real fruit still has that day.
+    """
+    y, x = torch.randint(3, (2,)).tolist()
+    made, source = (image[..., y::3, x::3].flatten(2).mT for image in (made, source))
+    inner, before = source[..., 3] ** 4, lab(source[..., :3])
+    skins = (before * inner[..., None]).sum(1) / (inner.sum(1, keepdim=True) + 1e-3), allowed.mean(1)
+    unlike = torch.cdist(before, torch.stack(skins, 1)).amin(2)
+    chance = inner * (unlike > 18) + 1e-6
+    picks = chance.multinomial(96, replacement=True)[..., None].expand(-1, -1, 3)
+    before, after = before.gather(1, picks), lab(made.gather(1, picks))
+    lasting = torch.cdist(before, allowed).amin(2) < 7
+    share = (chance.sum(1) / (inner.sum(1) + 1)).sqrt()
+    return (share * (lasting * F.relu((after - before).norm(dim=-1) - 4)).mean(1)).mean()
+
+
 def structure(made: Tensor, source: Tensor, alpha: Tensor) -> Tensor:
     """With no later photo to go by, shade should stay shade and a lamp's glint should stay white."""
     before, after = (mean_colour(image, alpha)[..., None, None] for image in (source, made.detach()))

@@ -27,8 +27,10 @@ class CropModel(nn.Module):
     def __init__(self, config: CropConfig) -> None:
         super().__init__()
         self.config = config
-        form = FieldGenerator if config.form == "field" else PaperGenerator
-        self.generator = form(len(config.stages), config.widths)
+        shape = len(config.stages), config.widths
+        self.generator = (
+            FieldGenerator(*shape, config.detail) if config.form == "field" else PaperGenerator(*shape)
+        )
         self.estimator = DayEstimator()
         self.matte = Matte() if config.own_matte else None
 

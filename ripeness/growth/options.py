@@ -26,24 +26,30 @@ class Shape(BaseModel):
     widths: list[int] = Field(
         default=[16, 32, 48, 64], min_length=3, max_length=5, description="U-Net channels"
     )
+    detail: int = Field(
+        default=0,
+        ge=0,
+        le=256,
+        description="Channels of a deeper branch for scars and wrinkles. A start checkpoint keeps its own",
+    )
 
 
 class GrowthOptions(Shape, StagedOptions):
     batch_size: int = Field(default=8, ge=1, description="Fruits a step, in each process")
-    critic_widths: list[int] = Field(default=[24, 48, 96], min_length=2, description="Discriminator channels")
+    critic: Literal["pixels", "features"] = Field(
+        default="pixels", description="What the discriminator judges. features downloads ResNet-18 (47 MB)"
+    )
+    critic_widths: list[int] = Field(
+        default=[24, 48, 96], min_length=2, description="Channels of the pixel critic"
+    )
     adversarial: float = Field(default=0.1, ge=0, description="Weight of the hinge loss")
     temporal: float = Field(default=0.2, ge=0, description="Weight of the Gaussian temporal loss")
     colour: float = Field(default=1.0, ge=0, description="Weight of the colour that the day should have")
     palette: float = Field(default=1.0, ge=0, description="Weight of using only colours that real fruit has")
+    marks: float = Field(default=0, ge=0, description="Weight of scars and stems keeping their colour")
     pace: float = Field(default=1.0, ge=0, description="Weight of the limit on one day's change")
     structure: float = Field(default=1.0, ge=0, description="Weight of keeping the fruit's shading and marks")
     cycle: float = Field(default=1.0, ge=0, description="Weight of ripening a made fruit back into its photo")
-    perceptual: float = Field(
-        default=0, ge=0, description="Weight of LPIPS to the same fruit; downloads VGG-16"
-    )
-    texture: float = Field(
-        default=0, ge=0, description="Weight of the same fruit's VGG-16 feature statistics"
-    )
     unripe_first: float = Field(default=3, gt=0, description="How much oftener first-stage fruit is ripened")
     casts: float = Field(default=0.25, ge=0, le=1, description="Share of fruits shown in another light")
     estimator_batch: int = Field(
@@ -75,7 +81,18 @@ _PAPER = GrowthOptions(
 PRESETS = {
     "default": GrowthOptions(),
     "fine": GrowthOptions(
-        size=192, learning_rate=1.5e-3, colour=2, perceptual=8, texture=4, casts=0.2, estimator_batch=32
+        size=192,
+        detail=32,
+        critic="features",
+        batch_size=2,
+        learning_rate=1.5e-3,
+        adversarial=4,
+        colour=2,
+        marks=3,
+        unripe_first=6,
+        casts=0.2,
+        estimator_batch=6,
+        ema_decay=0.998,
     ),
     "paper": _PAPER,
     "paper-compact": _PAPER.model_copy(

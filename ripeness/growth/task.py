@@ -13,6 +13,7 @@ from ripeness.growth.augment import Camera, turn
 from ripeness.growth.colour import colour_distance, lab, mean_colour, percentiles_by_day
 from ripeness.growth.days import LAST_DAY
 from ripeness.growth.discriminator import Discriminator
+from ripeness.growth.feature_critic import FeatureCritic
 from ripeness.growth.generator import FieldGenerator
 from ripeness.growth.layers import on_backdrop
 from ripeness.growth.matte.cutouts import make_cutouts
@@ -20,17 +21,19 @@ from ripeness.growth.matte.scenes import Scenes
 from ripeness.growth.matte.task import draw_batch, matte_loss
 from ripeness.growth.model import CropConfig, CropModel, load_crop
 from ripeness.growth.options import GrowthOptions
-from ripeness.growth.perceptual import Perceptual
 from ripeness.growth.staged_task import StagedTask
 from ripeness.training.task import Setup, Step
 
-PATCH = 96  # our discriminator and VGG see a random part of a larger fruit
+PATCH = 96  # our pixel critic sees a random part of a larger fruit
 
 
 class GrowthTask(StagedTask[GrowthOptions]):
     model: CropModel
 
     def __init__(self, options: GrowthOptions, setup: Setup) -> None:
+        earlier = load_crop(setup.start) if setup.start else None
+        if earlier:
+            options = options.model_copy(update={"detail": earlier.config.detail})
         super().__init__(options, setup)
         stages, teacher = len(self.staged.stages), self.teacher
         typical = percentiles_by_day(self.train.colours, self.train.days)[:, 1]
@@ -39,14 +42,11 @@ class GrowthTask(StagedTask[GrowthOptions]):
         self.model = CropModel(
             CropConfig(**options.model_dump(), **self.crop, own_matte=options.matte_share > 0)
         )
-        if setup.start:
-            self._continue(load_crop(setup.start))
+        if earlier:
+            self._continue(earlier)
         else:
             self.model.estimator.backbone.load_state_dict(teacher.down[:4].state_dict())
-        self.critic = self.aides["critic"] = Discriminator(
-            stages, options.critic_widths, options.form == "paper"
-        )
-        self.perceptual = Perceptual(setup.device) if options.perceptual or options.texture else None
+        self.critic = self.aides["critic"] = self._critic(stages)
         rate = options.learning_rate
         self.optimizers = [
             torch.optim.Adam(self.model.generator.parameters(), rate, (0.5, 0.99)),
@@ -61,6 +61,12 @@ class GrowthTask(StagedTask[GrowthOptions]):
             self.optimizers.append(
                 torch.optim.Adam([p for p in self.model.matte.parameters() if p.requires_grad], 2e-4)
             )
+
+    def _critic(self, stages: int) -> Discriminator | FeatureCritic:
+        if self.options.critic == "pixels":
+            return Discriminator(stages, self.options.critic_widths, self.options.form == "paper")
+        fruits, _ = self.train.batch(self.train.draw(np.random.default_rng(0), 16), self.setup.device)
+        return FeatureCritic(stages, on_backdrop(*fruits.split(3, 1)))
 
     def _continue(self, earlier: CropModel) -> None:
         if (earlier.config.form, earlier.config.widths) != (self.options.form, self.options.widths):
@@ -106,33 +112,32 @@ class GrowthTask(StagedTask[GrowthOptions]):
         both, days = self.train.batch(np.concatenate([sources, targets]), device)
         (source, real), day = turn(both, step.rng).chunk(2), days[len(sources) :]
         alpha = source[:, 3:]
-        # A small change to a colour needs more than bf16's eight bits.
+        # A small change to a colour needs more than bf16's eight bits. The detail branch's features do not.
+        mixed = torch.is_autocast_enabled(device.type) and options.detail > 0
         with torch.autocast(device.type, enabled=False) if options.form == "field" else nullcontext():
-            made, terms = self._ripen(step, source, real, day, torch.from_numpy(paired).to(device))
+            made, terms = self._ripen(step, source, real, day, torch.from_numpy(paired).to(device), mixed)
         # Both get the same outline, so that only the skin can give a made fruit away.
         outline = alpha * real[:, 3:]
         fake, true = on_backdrop(made, outline), on_backdrop(real[:, :3], outline)
-        if options.form == "field" and options.size > PATCH:
+        if (options.form, options.critic) == ("field", "pixels") and options.size > PATCH:
             y, x = step.rng.triangular(0, 0.5, 1, 2) * (options.size - PATCH)
             fake, true = (
                 image[..., int(y) : int(y) + PATCH, int(x) : int(x) + PATCH] for image in (fake, true)
             )
         logged: dict[str, Tensor | float] = {}
         if options.adversarial:
-            scores = self.critic(torch.cat([true, fake.detach()]), day.repeat(2))
-            step.update(self.optimizers[1], critic_loss := losses.hinge(*scores.chunk(2)))
-            logged["critic"] = critic_loss
-            terms["adversarial"] = -self.critic(fake, day).mean()
-        if self.perceptual and paired.any():
-            some = np.flatnonzero(paired)[: max(1, len(paired) // 4)]
-            terms["perceptual"], terms["texture"] = self.perceptual(fake[some], true[some])
+            ours, theirs = self.critic.see(fake), self.critic.see(true)
+            seen = [torch.cat([one, other.detach()]) for one, other in zip(theirs, ours, strict=True)]
+            logged["critic"] = critic_loss = losses.hinge(*self.critic(*seen, days=day.repeat(2)).chunk(2))
+            step.update(self.optimizers[1], critic_loss)
+            terms["adversarial"] = -self.critic(*ours, days=day).mean()
         step.update(
             self.optimizers[0], torch.stack([getattr(options, k) * v for k, v in terms.items()]).sum()
         )
         return logged | terms
 
     def _ripen(
-        self, step: Step, source: Tensor, real: Tensor, day: Tensor, paired: Tensor
+        self, step: Step, source: Tensor, real: Tensor, day: Tensor, paired: Tensor, mixed: bool
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The source fruits on the wanted days, and the losses that need no other network."""
         generator, camera = self.model.generator, Camera(source, self.options.casts)
@@ -144,23 +149,26 @@ class GrowthTask(StagedTask[GrowthOptions]):
             return made, {"temporal": 2 * losses.temporal(made, other, day - nearby)}
         course = torch.arange(0.0, LAST_DAY + 1, losses.PACE_DAYS, device=day.device).expand(len(day), -1)
         codes = generator.code(torch.cat([torch.stack([own, day, nearby], 1), course], 1))
-        cells, skin = generator.read(shown, codes[:, 0])
-        made = camera.undo(generator.paint(shown, cells, skin, codes[:, :2])[:, 0])
+        with torch.autocast(day.device.type, torch.bfloat16, mixed, cache_enabled=False):
+            seen = generator.read(shown, codes[:, 0])
+        made = camera.undo(generator.paint(shown, seen, codes[:, :2])[:, 0])
         # The whole course of ripening is cheap to follow on a thumbnail.
         thumbnail = F.adaptive_avg_pool2d(shown, 12)
-        frames = generator.paint(thumbnail, F.adaptive_avg_pool2d(cells, 12), skin, codes)
+        frames = generator.paint(thumbnail, seen.reduced(12), codes)
         small, small_source, small_real = (F.avg_pool2d(image, 4) for image in (made, source, real))
         inner = small_source[:, 3:] ** 2
         expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
         unpaired = colour_distance(mean_colour(small, inner), expected)
+        allowed = self.palettes[day.round().long()]
         terms = {
             "temporal": 2 * losses.temporal(frames[:, 0], frames[:, 1], day - nearby),
             "pace": losses.pace(mean_colour(frames[:, 2:], thumbnail[:, None, 3:] ** 2)),
             "colour": torch.where(paired, losses.same_fruit(small, small_real, inner), unpaired).mean() / 10,
-            "palette": losses.palette(made, real, source[:, 3:], paired, self.palettes[day.round().long()])
-            / 10,
+            "palette": losses.palette(made, real, source[:, 3:], paired, allowed) / 10,
             "structure": (~paired * losses.structure(made, source[:, :3], source[:, 3:] ** 2)).mean(),
         }
+        if self.options.marks:
+            terms["marks"] = losses.marks(made, source, allowed) / 10
         if self.options.cycle and not paired.all():
             # The way back has a true answer for each pixel, such as a calyx that stays green.
             again = generator(torch.cat([made.detach().clamp(0, 1), source[:, 3:]], 1), day, own[:, None])[
