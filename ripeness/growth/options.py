@@ -30,7 +30,7 @@ class Shape(BaseModel):
         default=0,
         ge=0,
         le=256,
-        description="Channels of a deeper branch for scars and wrinkles. A start checkpoint keeps its own",
+        description="Channels of a deeper branch for scars and wrinkles. 0: none, or the start checkpoint's",
     )
 
 
@@ -54,6 +54,9 @@ class GrowthOptions(Shape, StagedOptions):
     casts: float = Field(default=0.25, ge=0, le=1, description="Share of fruits shown in another light")
     estimator_batch: int = Field(
         default=16, ge=0, description="Fruits a step for the day estimator; 0 freezes it"
+    )
+    steady_estimator: bool = Field(
+        default=False, description="Freeze its batch norms, which in a small batch hide a fruit's darkness"
     )
     matte_share: float = Field(
         default=0.1,
@@ -92,6 +95,7 @@ PRESETS = {
         unripe_first=6,
         casts=0.2,
         estimator_batch=6,
+        steady_estimator=True,
         ema_decay=0.998,
     ),
     "paper": _PAPER,

@@ -32,7 +32,7 @@ class GrowthTask(StagedTask[GrowthOptions]):
 
     def __init__(self, options: GrowthOptions, setup: Setup) -> None:
         earlier = load_crop(setup.start) if setup.start else None
-        if earlier:
+        if earlier and not options.detail:
             options = options.model_copy(update={"detail": earlier.config.detail})
         super().__init__(options, setup)
         stages, teacher = len(self.staged.stages), self.teacher
@@ -47,11 +47,12 @@ class GrowthTask(StagedTask[GrowthOptions]):
         else:
             self.model.estimator.backbone.load_state_dict(teacher.down[:4].state_dict())
         self.critic = self.aides["critic"] = self._critic(stages)
-        rate = options.learning_rate
+        self.model.estimator.train(not options.steady_estimator)
+        rate, day_rate = options.learning_rate, 6e-4 if options.steady_estimator else 2e-3
         self.optimizers = [
             torch.optim.Adam(self.model.generator.parameters(), rate, (0.5, 0.99)),
             torch.optim.Adam(self.critic.parameters(), rate, (0.0, 0.99)),
-            torch.optim.AdamW(self.model.estimator.parameters(), 2e-3, weight_decay=0.1),
+            torch.optim.AdamW(self.model.estimator.parameters(), day_rate, weight_decay=0.1),
         ]
         if self.model.matte is not None:
             self.model.matte.load_state_dict(teacher.state_dict())
@@ -76,7 +77,8 @@ class GrowthTask(StagedTask[GrowthOptions]):
         weights = earlier.generator.state_dict()
         if len(earlier.config.stages) != len(self.model.config.stages):
             weights["code.classes"] = self.model.generator.code.classes.data
-        self.model.generator.load_state_dict(weights)
+        if earlier.config.detail == self.options.detail:  # another branch needs a new generator around it
+            self.model.generator.load_state_dict(weights)
         self.model.estimator.load_state_dict(earlier.estimator.state_dict())
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
