@@ -33,9 +33,9 @@ crop coffee coffee --steps 1461 --set cycle=0
 crop tomato tomato-first --steps 1941 --set size=128 --set cycle=0
 crop tomato tomato --steps 2170 --start tomato-first --set size=128 --set estimator_batch=0 \
   --set learning_rate=0.002 --set seed=1
-avocado() { crop avocado "$@" --set size=192 --set cycle=0; }
-avocado avocado-first --steps 1654 --set batch_size=4 --set estimator_batch=48
-avocado avocado-second --steps 836 --start avocado-first --set batch_size=6 --set estimator_batch=0 \
-  --set perceptual=6 --set texture=3 --set learning_rate=0.002 --set ema_decay=0.98
-avocado avocado --steps 1920 --start avocado-second --set estimator_batch=32 --set colour=2 \
-  --set perceptual=8 --set texture=4 --set casts=0.2 --set ema_decay=0.99 --set seed=2
+# The first avocado run is for its day estimator: a new detail branch starts the generator anew.
+crop avocado avocado-days --steps 4262 --set size=192 --set casts=0.2 --set estimator_batch=32
+avocado() { crop avocado "$@" --preset fine --set batch_size=4 --set estimator_batch=0; }
+avocado avocado-first --steps 5392 --start avocado-days --set ema_decay=0.997
+avocado avocado --steps 1352 --start avocado-first --set ema_decay=0.995 --set learning_rate=0.001 \
+  --set shift=16 --set seed=1

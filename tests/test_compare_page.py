@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import ripeness
 from benchmarks.browser import CHROMIUM, chromium, running_app
 from ripeness import checkpoints, results
-from ripeness.baselines.methods import TASK_OF, weights_for
+from ripeness.baselines.methods import weights_for
 from ripeness.data.examples import examples
 from ripeness.data.series import example_series
 from ripeness.evaluation.compare_tables import summary
@@ -22,10 +22,11 @@ def test_every_shipped_method_ripens_the_example(method):
     assert (early[1] - early[0]) - (late[1] - late[0]) > 5 and late.sum() < early.sum()  # less green, darker
 
 
-def test_the_shipped_results_are_those_of_the_shipped_weights():
-    rows = results.read(SHIPPED).findings["rows"]
-    for method in TASK_OF:
-        (run,) = checkpoints.read_config(weights_for("avocado-equal", method)).training
+@pytest.mark.parametrize("crop", ["avocado", "coffee"])
+def test_the_shipped_results_are_those_of_the_shipped_weights(crop):
+    rows = results.read(results.SHIPPED / f"compare-{crop}.json").findings["rows"]
+    for method in rows.keys() - {"tint"}:
+        (run,) = checkpoints.read_config(weights_for(f"{crop}-equal", method)).training
         assert (run["steps"], run["minutes"]) == (rows[method]["curve"][-1]["steps"], 30)
 
 

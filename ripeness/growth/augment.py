@@ -11,6 +11,12 @@ def turn(fruits: Tensor, rng: np.random.Generator) -> Tensor:
     return fruits.rot90(int(rng.integers(1, 4)), (2, 3)) if rng.random() < 0.35 else fruits
 
 
+def shifted(reach: float, rng: np.random.Generator, *batches: Tensor) -> list[Tensor]:
+    """All moved alike by up to `reach` pixels, so that a generator cannot learn where a loss's parts meet."""
+    move = rng.uniform(-reach, reach, 2).round().astype(int).tolist() if reach else None
+    return [batch.roll(move, (2, 3)) if move else batch for batch in batches]
+
+
 class Camera:
     """For a share of the fruits: another lamp, another exposure and a phone's deeper blacks."""
 

@@ -52,11 +52,12 @@ class GrowthOptions(Shape, StagedOptions):
     cycle: float = Field(default=1.0, ge=0, description="Weight of ripening a made fruit back into its photo")
     unripe_first: float = Field(default=3, gt=0, description="How much oftener first-stage fruit is ripened")
     casts: float = Field(default=0.25, ge=0, le=1, description="Share of fruits shown in another light")
+    shift: int = Field(default=0, ge=0, description="Most pixels that a made fruit moves before it is judged")
     estimator_batch: int = Field(
         default=16, ge=0, description="Fruits a step for the day estimator; 0 freezes it"
     )
     steady_estimator: bool = Field(
-        default=False, description="Freeze its batch norms, which in a small batch hide a fruit's darkness"
+        default=False, description="Freeze its batch norms and lower its rate, for a small batch"
     )
     matte_share: float = Field(
         default=0.1,

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from ripeness.errors import InputError
 from ripeness.growth import losses
-from ripeness.growth.augment import Camera, turn
+from ripeness.growth.augment import Camera, shifted, turn
 from ripeness.growth.colour import colour_distance, lab, mean_colour, percentiles_by_day
 from ripeness.growth.days import LAST_DAY
 from ripeness.growth.discriminator import Discriminator
@@ -126,6 +126,7 @@ class GrowthTask(StagedTask[GrowthOptions]):
             fake, true = (
                 image[..., int(y) : int(y) + PATCH, int(x) : int(x) + PATCH] for image in (fake, true)
             )
+        fake, true = shifted(options.shift, step.rng, fake, true)
         logged: dict[str, Tensor | float] = {}
         if options.adversarial:
             ours, theirs = self.critic.see(fake), self.critic.see(true)
@@ -161,11 +162,12 @@ class GrowthTask(StagedTask[GrowthOptions]):
         inner = small_source[:, 3:] ** 2
         expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
         unpaired = colour_distance(mean_colour(small, inner), expected)
+        same = losses.same_fruit(*shifted(self.options.shift / 4, step.rng, small, small_real, inner))
         allowed = self.palettes[day.round().long()]
         terms = {
             "temporal": 2 * losses.temporal(frames[:, 0], frames[:, 1], day - nearby),
             "pace": losses.pace(mean_colour(frames[:, 2:], thumbnail[:, None, 3:] ** 2)),
-            "colour": torch.where(paired, losses.same_fruit(small, small_real, inner), unpaired).mean() / 10,
+            "colour": torch.where(paired, same, unpaired).mean() / 10,
             "palette": losses.palette(made, real, source[:, 3:], paired, allowed) / 10,
             "structure": (~paired * losses.structure(made, source[:, :3], source[:, 3:] ** 2)).mean(),
         }
