@@ -8,6 +8,7 @@ from typing import Any
 from ripeness.baselines.methods import METHODS
 
 REAL = "Real photos (the floor)"
+IMAGENET = " Only RipenessGAN's discriminator reads ImageNet features, which flatters FID, KID and the stage."
 # A column's title, its format, and whether the lowest or the highest value is the best.
 SCORES = {
     "fid": ("FID ↓", ".1f", min),
@@ -92,6 +93,8 @@ def protocol(findings: dict[str, Any]) -> str:
         f"at this count FID is high even for real photos. PSNR, SSIM, colour error and LPIPS "
         f"(timm/{networks['lpips']}, {findings['lpips_samples']} a stage) hold each against {other}. "
         f"The stage is judged by a classifier on timm/{networks['stage_accuracy']}, trained on real photos."
+        + IMAGENET
+        * (findings["rows"].get("ripenessgan", {}).get("preset") == "fine")
     )
 
 
