@@ -6,7 +6,13 @@ import signal
 import gradio as gr
 from starlette.middleware import Middleware
 
-from pages import access, api, balance, compare, gate, grade, look, ripen, train, upkeep, zero_gpu
+from pages.balance import tab as balance
+from pages.compare import tab as compare
+from pages.grade import tab as grade
+from pages.ripen import tab as ripen
+from pages.server import access, api, gate, upkeep, zero_gpu
+from pages.shared import look
+from pages.train import tab as train
 
 TABS = {"Ripen": ripen, "Compare": compare, "Balance": balance, "Grade": grade, "Train": train}
 

@@ -19,7 +19,7 @@ from PIL import Image
 import ripeness
 from benchmarks.browser import chromium, running_app
 from ripeness import paths
-from ripeness.balance.maker import QUALITY
+from ripeness.balance.synthesis import QUALITY
 from ripeness.data.render import write_practice_set
 from ripeness.photos import photos_in
 

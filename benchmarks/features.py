@@ -12,13 +12,13 @@ from playwright.sync_api import Page
 import ripeness
 from benchmarks import samples
 from benchmarks.start import python_seconds
+from pages.compare import side_by_side
+from pages.ripen.preview import preview
 from ripeness import checkpoints
-from ripeness.baselines import side_by_side
-from ripeness.baselines.methods import METHODS, weights_for
 from ripeness.data.examples import examples
 from ripeness.data.report import describe
-from ripeness.growth.export import save_frames, save_timelapse
-from ripeness.growth.preview import preview
+from ripeness.ripening.export import save_frames, save_timelapse
+from ripeness.ripening.methods.registry import METHODS, weights_for
 
 Times = tuple[float | None, float | None, float | None]  # None where a feature has no such way in
 STEPS = 5

@@ -21,9 +21,9 @@ from playwright.sync_api import expect
 import ripeness
 from benchmarks.browser import chromium, running_app
 from ripeness.apples.runtime import Model, open_session
-from ripeness.apples.studies.speed import race
-from ripeness.data.examples import SHIPPED
+from ripeness.data.examples import EXAMPLES
 from ripeness.photos import open_photo
+from ripeness.studies.apples.speed import race
 
 SIZES = {"640 x 480": (640, 480), "12 MP": (4000, 3000)}
 
@@ -107,7 +107,7 @@ def main(
     yolo: Path | None = typer.Option(None, help="YOLO11n at 640 px as ONNX. Untrained weights do."),  # noqa: B008
     photos: int = typer.Option(1000, help="12 MP photos for the memory run."),
 ) -> None:
-    one_apple = open_photo(SHIPPED / "apple" / "synthetic-spots.jpg").crop((600, 150, 1200, 750))
+    one_apple = open_photo(EXAMPLES / "apple" / "synthetic-spots.jpg").crop((600, 150, 1200, 750))
     with tempfile.TemporaryDirectory() as temporary:
         files = {name: Path(temporary, f"{width}.jpg") for name, (width, _) in SIZES.items()}
         for name, file in files.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 import gradio as gr
 
 from ripeness.data.examples import examples
-from ripeness.growth.ripener import WORKING_SIDE, Ripening
+from ripeness.ripening.ripener import WORKING_SIDE, Ripening
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:

@@ -13,12 +13,12 @@ from playwright.sync_api import Page
 
 import ripeness
 from benchmarks.browser import chromium, running_app
+from pages.ripen.preview import preview
 from ripeness.data.studio import Skin, Studio
-from ripeness.growth.export import save_frames
-from ripeness.growth.generator import PaperGenerator
-from ripeness.growth.options import PRESETS
-from ripeness.growth.preview import preview
-from ripeness.growth.ripener import load_networks
+from ripeness.ripening.export import save_frames
+from ripeness.ripening.methods.ripenessgan.generator import PaperGenerator
+from ripeness.ripening.methods.ripenessgan.options import PRESETS
+from ripeness.ripening.ripener import load_networks
 
 # Moves a slider through 30 days, and times each move until `drawn` says that the new picture is there.
 STEPS = """async ([slider, drawn]) => {

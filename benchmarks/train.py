@@ -85,8 +85,8 @@ def slider(data: Path, minutes: float = 5, keep: Path | None = None, split: str 
 @app.command()
 def beside(repeats: int = 9) -> None:
     """Ripen and Grade on an idle machine, then beside a background run."""
-    from ripeness.growth.preview import preview
-    from ripeness.growth.ripener import Ripening
+    from pages.ripen.preview import preview
+    from ripeness.ripening.ripener import Ripening
 
     jobs: dict[str, Callable[[], object]] = {
         "Ripen": lambda: preview(Ripening(examples("avocado")[0].path, "avocado")),

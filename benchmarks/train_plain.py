@@ -21,8 +21,8 @@ from torch.optim import Optimizer
 from torch.utils.data import DataLoader, Dataset, RandomSampler
 from torchvision.transforms.functional import to_tensor
 
-from ripeness.growth.options import GrowthOptions
-from ripeness.growth.task import GrowthTask
+from ripeness.ripening.methods.ripenessgan.options import RipenessGANOptions
+from ripeness.ripening.methods.ripenessgan.task import RipenessGANTask
 from ripeness.training import catalog, devices
 from ripeness.training.run import Run
 from ripeness.training.session import Session
@@ -52,8 +52,8 @@ def ours(run: Run, device: torch.device) -> Callable[[], object]:
 def plain(run: Run, device: torch.device, workers: int) -> Callable[[], object]:
     spec = run.spec
     run.cache.mkdir(exist_ok=True)
-    task = GrowthTask(GrowthOptions(**spec.options), Setup(spec.data, run.cache, device, None))
-    for networks in (task.model, task.aides):
+    task = RipenessGANTask(RipenessGANOptions(**spec.options), Setup(spec.data, run.cache, device, None))
+    for networks in (task.model, task.auxiliary):
         networks.to(device, memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     frozen = copy.deepcopy(task.model).requires_grad_(False).eval()
     photos, loaders = Photos(task.train.squares, run.cache), {}

@@ -1,1 +1,1 @@
-"""One module a tab: layout and wiring only."""
+"""The app's pages: a folder for each tab."""

@@ -6,14 +6,14 @@ from typing import Any
 _EXPORTS = {
     "InputError": "ripeness.errors",
     "Inspector": "ripeness.apples.inspector",
-    "Ripening": "ripeness.growth.ripener",
-    "age": "ripeness.growth.ripener",
+    "Ripening": "ripeness.ripening.ripener",
+    "age": "ripeness.ripening.ripener",
     "augment": "ripeness.balance.balancing",
     "generate_apples": "ripeness.apples.gan.generate",
     "grade": "ripeness.apples.grading",
     "grade_all": "ripeness.apples.grading",
     "open_photo": "ripeness.photos",
-    "ripen": "ripeness.growth.ripener",
+    "ripen": "ripeness.ripening.ripener",
     "resume": "ripeness.training.loop",
     "train": "ripeness.training.loop",
 }

@@ -30,18 +30,18 @@ def find(name: str | Path) -> Path:
     """The checkpoint that a shipped name, a checkpoint folder, a run folder or a run's name stands for."""
     places = [Path(name), paths.runs_folder() / name]
     if isinstance(name, str) and name == Path(name).name:
-        places.insert(0, paths.SHIPPED / name)
+        places.insert(0, paths.CHECKPOINTS / name)
     for place in places:
         for folder in (place, place / "checkpoint"):
             if (folder / "config.json").is_file():
                 return folder
-    shipped = ", ".join(sorted(config.parent.name for config in paths.SHIPPED.glob("*/config.json")))
+    shipped = ", ".join(sorted(config.parent.name for config in paths.CHECKPOINTS.glob("*/config.json")))
     raise InputError(f"No weights at '{name}'. Give a checkpoint or run folder, or one of: {shipped}.")
 
 
 def available(task: str) -> dict[str, Path]:
     """A task's checkpoints by label: the shipped ones, then the user's runs."""
-    folders = {folder.name: folder for folder in sorted(paths.SHIPPED.glob("*/"))}
+    folders = {folder.name: folder for folder in sorted(paths.CHECKPOINTS.glob("*/"))}
     folders |= {f"{f.parent.name} (run)": f for f in sorted(paths.runs_folder().glob("*/checkpoint"))}
     for folder in sorted(paths.runs_folder().glob("*/parts/*/checkpoint")):
         folders[f"{folder.parents[2].name}/{folder.parent.name} (run)"] = folder

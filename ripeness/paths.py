@@ -9,7 +9,7 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the checkout's top level (app.py, pages/, checkpoints/) inside the package.
 BUNDLED = PACKAGE / "bundled"
 ROOT = BUNDLED if BUNDLED.is_dir() else PACKAGE.parent
-SHIPPED = ROOT / "checkpoints"
+CHECKPOINTS = ROOT / "checkpoints"
 
 
 def home() -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ripeness.apples.crops import areas, resize
+from ripeness.apples.cropping import areas, resize
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ripeness.apples import names
 from ripeness.apples.augment import Sample
-from ripeness.apples.crops import WHOLE, areas, brighten, cut, frame, into, ovals, resize, shared
+from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, into, ovals, resize, shared
 from ripeness.apples.finder import Finder
 from ripeness.apples.store import Samples
 from ripeness.data.boxes import Boxed, BoxSet, NoLabels, read_boxes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ripeness.apples.crops import areas, overlaps
+from ripeness.apples.cropping import areas, overlaps
 
 FLOOR = 0.03
 MAX_BOXES = 300

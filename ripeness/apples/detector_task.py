@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ripeness.apples import names
 from ripeness.apples.augment import Sample, apple_view, scene_view
-from ripeness.apples.crops import fit
+from ripeness.apples.cropping import fit
 from ripeness.apples.datasets import defect_data, finder_data
 from ripeness.apples.detections import Detections
 from ripeness.apples.drawing import sample_sheet

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from ripeness.apples import names
-from ripeness.apples.results import Report
+from ripeness.apples.reports import GradeReport
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 COLOURS = {
@@ -25,7 +25,7 @@ def colour(name: str) -> str:
     return COLOURS.get(names.RIPE if name == "apple" else names.grade_name(name), SPARE_COLOUR)
 
 
-def draw(photo: Image.Image, report: Report) -> Image.Image:
+def draw(photo: Image.Image, report: GradeReport) -> Image.Image:
     """A copy of the photo, at whatever size it is given, with each apple's number, grade and defects."""
     drawn = photo.copy()
     pen, scale = ImageDraw.Draw(drawn), np.tile(np.divide(photo.size, report.size), 2)

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from ripeness.data.examples import SHIPPED
+from ripeness.data.examples import EXAMPLES
 from ripeness.data.studio import Colour, Point, Studio
 
 
@@ -98,7 +98,7 @@ def spotted() -> Image.Image:
 
 
 if __name__ == "__main__":
-    (SHIPPED / "apple").mkdir(exist_ok=True)
+    (EXAMPLES / "apple").mkdir(exist_ok=True)
     for name, render in {"rot": table, "spots": spotted}.items():
         picture = render().resize((1200, 900), Image.Resampling.LANCZOS)
-        picture.save(SHIPPED / "apple" / f"synthetic-{name}.jpg", quality=90)
+        picture.save(EXAMPLES / "apple" / f"synthetic-{name}.jpg", quality=90)

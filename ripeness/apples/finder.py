@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ripeness.apples.crops import areas, fit, shared
+from ripeness.apples.cropping import areas, fit, shared
 from ripeness.apples.detections import FLOOR, Detections, decode, merged
 from ripeness.apples.runtime import Model
 

@@ -9,7 +9,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from ripeness.apples.augment import grader_view
-from ripeness.apples.crops import WHOLE
+from ripeness.apples.cropping import WHOLE
 from ripeness.apples.datasets import grader_data
 from ripeness.apples.dino import DinoViews
 from ripeness.apples.drawing import sample_sheet
@@ -36,7 +36,7 @@ class GraderTask(AppleTask[GraderOptions]):
         if options.teacher.startswith("facebook/dinov2"):
             self.views = DinoViews(self.train, len(classes), options, setup)
             width = self.views.features.shape[-1]
-            self.aides.update(
+            self.auxiliary.update(
                 {
                     "whole": nn.Linear(TOP, width),
                     "middle": nn.Conv2d(CHANNELS[1], width, 1),
@@ -66,8 +66,10 @@ class GraderTask(AppleTask[GraderOptions]):
 
     def _feature_loss(self, middle: Tensor, top: Tensor, wanted: Tensor) -> Tensor:
         """Features tell the student what is in every patch, which a label cannot."""
-        whole = self.aides["whole"](top.mean((2, 3)))
-        patches = self.aides["middle"](middle) + F.interpolate(self.aides["top"](top), scale_factor=2.0)
+        whole = self.auxiliary["whole"](top.mean((2, 3)))
+        patches = self.auxiliary["middle"](middle) + F.interpolate(
+            self.auxiliary["top"](top), scale_factor=2.0
+        )
         pairs = (whole, wanted[:, 0]), (patches.flatten(2).transpose(1, 2), wanted[:, 1:])
         likeness = [
             (F.normalize(ours.float(), dim=-1) * F.normalize(theirs, dim=-1)).sum(-1).mean()

@@ -5,22 +5,25 @@ from functools import cache
 from pathlib import Path
 
 from ripeness.apples.inspector import Inspector
-from ripeness.apples.results import Report, Settings
+from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.apples.verdict import judge
 from ripeness.photos import Photo, list_photos
 
 
-def grade(photo: Photo, inspector: Inspector | None = None, **settings: float) -> Report:
+def grade(photo: Photo, inspector: Inspector | None = None, **settings: float) -> GradeReport:
     """Grade every apple in a path or a PIL image. The settings are `sensitivity`, `moderate` and `severe`."""
-    chosen = Settings(**settings)
+    chosen = GradeSettings(**settings)
     return judge((inspector or _shipped()).inspect(photo), chosen)
 
 
 def grade_all(
     inputs: Iterable[str | Path] | str | Path, inspector: Inspector | None = None, **settings: float
-) -> Iterator[Report]:
+) -> Iterator[GradeReport]:
     """A report for each photo in these files and folders. One that cannot be read has its `error` set."""
-    chosen, photos = Settings(**settings), list_photos([inputs] if isinstance(inputs, str | Path) else inputs)
+    chosen, photos = (
+        GradeSettings(**settings),
+        list_photos([inputs] if isinstance(inputs, str | Path) else inputs),
+    )
     return (judge(inspection, chosen) for inspection in (inspector or _shipped()).inspect_all(photos))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from ripeness.apples import names
-from ripeness.apples.crops import WHOLE, areas, brighten, cut, frame, out_of, resize
+from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, out_of, resize
 from ripeness.apples.detections import FLOOR, Detections, decode
 from ripeness.apples.finder import Finder, distinct
 from ripeness.apples.runtime import Model

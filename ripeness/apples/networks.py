@@ -12,11 +12,11 @@ from torch import Tensor, nn
 
 from ripeness import checkpoints
 from ripeness.apples import pruning
+from ripeness.apples.config import NetworkConfig, read_network_config
 from ripeness.apples.detections import Detections, decode
-from ripeness.apples.shape import Shape, read_shape
 from ripeness.apples.trunk import CHANNELS, Trunk
 from ripeness.errors import InputError
-from ripeness.mobilenet import mobilenet
+from ripeness.nn.mobilenet import mobilenet
 
 STRIDES = (8, 16, 32)
 NECK = 64
@@ -24,7 +24,7 @@ TOP = 960
 
 
 class Grader(nn.Module):
-    def __init__(self, shape: Shape, pretrained: bool) -> None:
+    def __init__(self, shape: NetworkConfig, pretrained: bool) -> None:
         super().__init__()
         source = mobilenet(pretrained)
         self.trunk = Trunk(source, shape.attention)
@@ -53,7 +53,7 @@ class Cells(NamedTuple):
 class Detector(nn.Module):
     """Anchor-free, on a feature pyramid."""
 
-    def __init__(self, shape: Shape, pretrained: bool) -> None:
+    def __init__(self, shape: NetworkConfig, pretrained: bool) -> None:
         super().__init__()
         self.trunk = Trunk(mobilenet(pretrained), shape.attention)
         self.lateral = nn.ModuleList(_layer(width, 1) for width in CHANNELS)
@@ -88,15 +88,15 @@ class Detector(nn.Module):
 Network = Grader | Detector
 
 
-def build(shape: Shape, pretrained: bool = False) -> Network:
+def build(shape: NetworkConfig, pretrained: bool = False) -> Network:
     network = (Grader if shape.task == "grader" else Detector)(shape, pretrained)
     if shape.widths:
         pruning.narrow(network.trunk, shape.widths)
     return network
 
 
-def load(folder: Path, task: str | None = None) -> tuple[Network, Shape]:
-    shape = read_shape(folder, task)
+def load(folder: Path, task: str | None = None) -> tuple[Network, NetworkConfig]:
+    shape = read_network_config(folder, task)
     try:
         network = build(shape)
         network.load_state_dict(checkpoints.load(folder)[1])

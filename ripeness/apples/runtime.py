@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime
 
 from ripeness import checkpoints, paths
-from ripeness.apples.shape import read_shape
+from ripeness.apples.config import read_network_config
 from ripeness.errors import InputError
 from ripeness.files import atomic
 
@@ -22,7 +22,7 @@ _CODE = [Path(__file__).with_name(f"{name}.py") for name in ("attention", "trunk
 class Model:
     def __init__(self, name: str | Path, task: str) -> None:
         folder = checkpoints.find(name)
-        self.shape = read_shape(folder, task)
+        self.shape = read_network_config(folder, task)
         try:
             files = [folder / "model.safetensors", folder / "config.json", *_CODE]
             digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

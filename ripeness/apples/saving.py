@@ -9,7 +9,7 @@ from typing import Any
 
 from ripeness.apples import names
 from ripeness.apples.drawing import draw
-from ripeness.apples.results import Box, Report
+from ripeness.apples.reports import Box, GradeReport
 from ripeness.errors import InputError
 from ripeness.files import atomic, unique_stems, write_text
 from ripeness.photos import open_photo
@@ -32,7 +32,7 @@ COLUMNS = (
 NO_APPLE = "No apple found"
 
 
-def to_csv(reports: Iterable[Report]) -> str:
+def to_csv(reports: Iterable[GradeReport]) -> str:
     """A row for each apple, and one for each photo without any, so that no file goes unaccounted for."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
@@ -57,7 +57,7 @@ def drawn_paths(photos: Sequence[Path], folder: Path) -> list[Path]:
     return targets
 
 
-def save_drawn(report: Report, target: Path) -> None:
+def save_drawn(report: GradeReport, target: Path) -> None:
     with atomic(target) as partial:
         draw(open_photo(report.file), report).save(partial, quality=92)
 
@@ -67,7 +67,7 @@ def check_empty(folder: Path) -> None:
         raise InputError(f"{folder} is not empty. Choose a new folder for the data set.")
 
 
-def save_coco(reports: Sequence[Report], folder: Path) -> None:
+def save_coco(reports: Sequence[GradeReport], folder: Path) -> None:
     """annotations.json and an upright copy of each photo: a data set that all three tasks train on."""
     check_empty(folder)
     reports = [report for report in reports if not report.error]
@@ -92,7 +92,7 @@ def save_coco(reports: Sequence[Report], folder: Path) -> None:
     write_text(folder / "annotations.json", json.dumps(coco))
 
 
-def _boxes(report: Report) -> Iterator[tuple[str, Box, float]]:
+def _boxes(report: GradeReport) -> Iterator[tuple[str, Box, float]]:
     for apple in report.apples:
         yield apple.grade, apple.box, apple.confidence
         yield from ((names.DEFECT, defect.box, defect.score) for defect in apple.defects)

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from ripeness import checkpoints
 from ripeness.apples import networks, pruning
+from ripeness.apples.config import NetworkConfig, read_network_config
 from ripeness.apples.options import AppleOptions
-from ripeness.apples.shape import Shape, read_shape
 from ripeness.errors import InputError
 from ripeness.training.task import Step, Task
 
@@ -23,12 +23,14 @@ class AppleTask(Task[OptionsT]):
     teacher: Any = None
 
     def prepare(self, classes: list[str], teacher: str) -> None:
-        """Make the network, the teacher and the optimiser. `aides` must be complete by now."""
+        """Make the network, the teacher and the optimiser. `auxiliary` must be complete by now."""
         options = self.options
         start = self.setup.start or (
             checkpoints.find(f"apple-{self.name}") if options.weights == "shipped" else None
         )
-        self.shape = Shape(task=self.name, classes=classes, size=options.size, attention=options.attention)
+        self.shape = NetworkConfig(
+            task=self.name, classes=classes, size=options.size, attention=options.attention
+        )
         self.model = self._first_weights(start)
         if options.pruning != "none":
             self._prune(start)
@@ -71,7 +73,7 @@ class AppleTask(Task[OptionsT]):
                     "The ImageNet weights could not be downloaded. Use weights=shipped."
                 ) from None
         # Any apple checkpoint will do. Layers that are new, or that mean something else here, start afresh.
-        earlier = read_shape(start)
+        earlier = read_network_config(start)
         model = networks.build(self.shape.model_copy(update={"widths": earlier.widths}))
         weights = checkpoints.load(start)[1]
         if earlier.classes != self.shape.classes:
@@ -93,7 +95,7 @@ class AppleTask(Task[OptionsT]):
     def optimizer(self, pretrained: tuple[str, ...]) -> torch.optim.AdamW:
         """Weights whose names start with one of `pretrained` learn at the trunk's rate."""
         groups: dict[tuple[bool, bool], list[nn.Parameter]] = {}
-        for name, parameter in [*self.model.named_parameters(), *self.aides.named_parameters()]:
+        for name, parameter in [*self.model.named_parameters(), *self.auxiliary.named_parameters()]:
             if parameter.requires_grad:
                 trained = name.startswith(pretrained)
                 groups.setdefault((trained, parameter.ndim > 1), []).append(parameter)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from ripeness.apples.attention import attention
 from ripeness.apples.options import Attention
-from ripeness.mobilenet import freeze_wide_filters
+from ripeness.nn.mobilenet import freeze_wide_filters
 
 IMAGENET_COLOURS = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)  # mean and spread
 CHANNELS = (64, 96, 128)  # at strides 8, 16 and 32

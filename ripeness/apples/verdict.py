@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from ripeness.apples import names
-from ripeness.apples.crops import areas, into, ovals, window
+from ripeness.apples.cropping import areas, into, ovals, window
 from ripeness.apples.detections import Detections
 from ripeness.apples.finder import distinct
 from ripeness.apples.inspector import Inspection, Sighting
-from ripeness.apples.results import Apple, Box, Defect, Report, Settings
+from ripeness.apples.reports import Apple, Box, Defect, GradeReport, GradeSettings
 
 GRID = 96
 BOX_SCORE = 0.3  # at the middle sensitivity
@@ -19,13 +19,13 @@ GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.6, 16.0, -0.75
 FAINT = 0.3  # sound apples have boxes up to this score, so those say nothing
 
 
-def judge(inspection: Inspection, settings: Settings) -> Report:
+def judge(inspection: Inspection, settings: GradeSettings) -> GradeReport:
     sightings = sorted(inspection.sightings, key=lambda sighting: -areas(sighting.box))
     apples = [judge_apple(sighting, inspection.size, settings) for sighting in sightings]
-    return Report(inspection.file, inspection.size, apples, inspection.error)
+    return GradeReport(inspection.file, inspection.size, apples, inspection.error)
 
 
-def judge_apple(sighting: Sighting, size: tuple[int, int], settings: Settings) -> Apple:
+def judge_apple(sighting: Sighting, size: tuple[int, int], settings: GradeSettings) -> Apple:
     """An apple has defect boxes and damage exactly when it is graded defective."""
     odds, box = defect_log_odds(sighting), _in_pixels(sighting.box, size)
     damaged = 1 / (1 + math.exp(-odds))

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ripeness.balance.layout import Layout, Names, read_layout
-from ripeness.balance.maker import Made, Maker, save, weights_name
 from ripeness.balance.sheet import Sheet
 from ripeness.balance.spans import stage_order
-from ripeness.baselines.methods import load_method, weights_for
+from ripeness.balance.synthesis import Synthesizer, SyntheticImage, save, weights_name
 from ripeness.data.archives import SPARE_BYTES, import_zip
 from ripeness.data.download import Progress
 from ripeness.data.order import names_of
 from ripeness.errors import InputError
 from ripeness.photos import SUFFIXES, open_photo
+from ripeness.ripening.methods.registry import load_method, weights_for
 
 MOST_IMAGES = 1_000_000
 PREVIEWS = 4  # of each class
@@ -33,7 +33,7 @@ class Counts:
 class Balanced:
     folder: Path
     classes: dict[str, Counts]  # of the training split, least ripe first
-    previews: dict[str, list[Made]]
+    previews: dict[str, list[SyntheticImage]]
     notes: list[str]
 
     @property
@@ -90,14 +90,16 @@ class Plan:
             raise InputError("The seed cannot be negative.")
         layout, names = self.layout, names_of(self.labels)
         sources = [[entry.path for entry in layout.sources[label]] for label in self.labels]
-        maker = Maker(dict(zip(names, sources, strict=True)), self.crop, self.method)
-        previews: dict[str, list[Made]] = {name: [] for name in names}
+        maker = Synthesizer(dict(zip(names, sources, strict=True)), self.crop, self.method)
+        previews: dict[str, list[SyntheticImage]] = {name: [] for name in names}
         with _new_folder(out) as folder:
             self._check_room(folder)
             for done, made in enumerate(self._files(maker, folder, seed), 1):
                 own = previews[names[made.stage]]
                 if len(own) < PREVIEWS and all(other.source != made.source for other in own):
-                    own.append(Made(out / made.file.relative_to(folder), made.stage, made.source, made.day))
+                    own.append(
+                        SyntheticImage(out / made.file.relative_to(folder), made.stage, made.source, made.day)
+                    )
                 if progress:
                     progress(done, sum(self.needs))
         classes = {
@@ -112,7 +114,7 @@ class Plan:
             notes.append("No class was short, so nothing was added. Ask for more images in each class.")
         return Balanced(out, classes, previews, notes)
 
-    def _files(self, maker: Maker, folder: Path, seed: int) -> Iterator[Made]:
+    def _files(self, maker: Synthesizer, folder: Path, seed: int) -> Iterator[SyntheticImage]:
         """Write the copy and its sheet, and yield each synthetic image."""
         layout = self.layout
         entries, taken = {e.path: e for e in layout.places}, Names(list(layout.places.values()))

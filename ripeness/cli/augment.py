@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from ripeness.baselines.methods import METHODS
+from ripeness.ripening.methods.registry import METHODS
 
 
 def augment(

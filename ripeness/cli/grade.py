@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from ripeness.apples.results import Report, Settings
+from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.errors import InputError
 
 FINDER = typer.Option("apple-finder", help="A checkpoint or run that finds apples.")
@@ -20,17 +20,17 @@ def grade(
     as_csv: bool = typer.Option(False, "--csv", help="Print CSV, a row for each apple."),
     out: Path | None = typer.Option(None, help="A folder for the drawn photos, <stem>_graded.jpg."),
     coco: Path | None = typer.Option(None, help="A new folder for the results as a COCO data set."),
-    sensitivity: float = typer.Option(Settings.sensitivity, help="0 to 1. Higher counts fainter marks."),
+    sensitivity: float = typer.Option(GradeSettings.sensitivity, help="0 to 1. Higher counts fainter marks."),
     moderate: float = typer.Option(
-        Settings.moderate, help="The damaged share from which damage is moderate."
+        GradeSettings.moderate, help="The damaged share from which damage is moderate."
     ),
-    severe: float = typer.Option(Settings.severe, help="The damaged share from which it is severe."),
+    severe: float = typer.Option(GradeSettings.severe, help="The damaged share from which it is severe."),
     finder: str = FINDER,
     grader: str = GRADER,
     defects: str = DEFECTS,
 ) -> None:
     """Find each apple in photos, grade it and box its defects."""
-    settings = Settings(sensitivity, moderate, severe)
+    settings = GradeSettings(sensitivity, moderate, severe)
     if as_json and as_csv:
         raise InputError("Choose --json or --csv, not both.")
 
@@ -134,7 +134,7 @@ def generate_apples(
     print(f"{out}: " + ", ".join(f"{number} {grade}" for grade, number in counts.items() if number))
 
 
-def _in_words(report: Report) -> str:
+def _in_words(report: GradeReport) -> str:
     from ripeness.apples.drawing import percent
 
     count = len(report.apples)

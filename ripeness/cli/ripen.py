@@ -26,16 +26,16 @@ def ripen(
     timelapse: bool = typer.Option(False, "--timelapse", help="Also write <stem>_timelapse.gif."),
 ) -> None:
     """Show each photo's fruit on other growth days."""
-    from ripeness.growth.days import parse_days
+    from ripeness.days import parse_days
 
     days = parse_days(day)
 
     from tqdm import tqdm
 
     from ripeness.files import unique_stems
-    from ripeness.growth.export import frame_path, save_frames, save_timelapse
-    from ripeness.growth.ripener import Ripening, load_networks
     from ripeness.photos import list_photos
+    from ripeness.ripening.export import frame_path, save_frames, save_timelapse
+    from ripeness.ripening.ripener import Ripening, load_networks
 
     load_networks(crop, method)
     files, failed = list_photos(photos), False
@@ -73,8 +73,8 @@ def age(
     """Estimate the growth day of each photo's fruit."""
     from tqdm import tqdm
 
-    from ripeness.growth import ripener
     from ripeness.photos import list_photos
+    from ripeness.ripening import ripener
 
     ripener.load_networks(crop)
     rows = []

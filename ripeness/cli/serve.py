@@ -33,7 +33,8 @@ def deploy(
     dry_run: bool = typer.Option(False, "--dry-run", help="List the files, without contacting the Hub."),
 ) -> None:
     """Publish the app, with its shipped weights and results, as a Hugging Face Space."""
-    from ripeness import deploy, space
+    from ripeness.cli import deploy
+    from ripeness.training import space
 
     wanted = deploy.check_request(repo, hardware)
     sizes = {name: file.stat().st_size for name, file in deploy.space_files().items()}

@@ -8,8 +8,8 @@ from ripeness import paths
 from ripeness.data.download import Progress, download
 from ripeness.photos import photos_in
 
-SHIPPED = Path(__file__).parent.parent / "examples"
-DOWNLOADS = SHIPPED / "downloads.csv"
+EXAMPLES = Path(__file__).parent.parent / "examples"
+DOWNLOADS = EXAMPLES / "downloads.csv"
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Example:
 def examples(crop: str) -> list[Example]:
     if crop != Path(crop).name:
         return []
-    found = [Example(path, "Synthetic") for path in photos_in(SHIPPED / crop)]
+    found = [Example(path, "Synthetic") for path in photos_in(EXAMPLES / crop)]
     found += [Example(path, "Real photo") for path in photos_in(paths.home() / "examples" / crop)]
     if data := paths.real_data():
         if crop == "apple":

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ripeness.data.examples import SHIPPED
+from ripeness.data.examples import EXAMPLES
 from ripeness.data.studio import Colour, Point, Skin, Studio
 
 PRACTICE_STAGES = ("0_green", "1_yellow", "2_red", "3_dark")
@@ -102,7 +102,7 @@ def coffee() -> Image.Image:
 
 if __name__ == "__main__":
     for crop, draw in {"avocado": avocados, "tomato": tomatoes, "coffee": coffee}.items():
-        (SHIPPED / crop).mkdir(exist_ok=True)
+        (EXAMPLES / crop).mkdir(exist_ok=True)
         draw().resize((1200, 900), Image.Resampling.LANCZOS).save(
-            SHIPPED / crop / f"synthetic-{crop}.jpg", quality=90
+            EXAMPLES / crop / f"synthetic-{crop}.jpg", quality=90
         )

@@ -31,7 +31,7 @@ class Row:
 
 
 @dataclass
-class Report:
+class DatasetReport:
     folder: Path
     kind: str
     rows: list[Row]  # for stages, least ripe first
@@ -41,7 +41,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)
 
 
-def describe(folder: Path, kind: str, progress: Progress | None = None) -> Report:
+def describe(folder: Path, kind: str, progress: Progress | None = None) -> DatasetReport:
     """`kind` is the registry's: stages, classes or boxes."""
     try:
         report = _folders(folder, kind, progress) if kind == "stages" else _boxes(folder, progress)
@@ -56,7 +56,7 @@ def describe(folder: Path, kind: str, progress: Progress | None = None) -> Repor
     return report
 
 
-def _folders(folder: Path, kind: str, progress: Progress | None) -> Report:
+def _folders(folder: Path, kind: str, progress: Progress | None) -> DatasetReport:
     survey = survey_folders(folder, progress)
     labels, warnings = survey.labels, []
     if kind == "stages":
@@ -74,10 +74,10 @@ def _folders(folder: Path, kind: str, progress: Progress | None) -> Report:
         thumbnails = [ImageOps.fit(open_photo(path, 2 * SIDE), (SIDE, SIDE)) for path in shown]
         rows.append(Row(label, name, {split: counts[split] for split in SPLITS}, thumbnails))
     unreadable = [_located(path, error, folder) for path, error in survey.screening.errors.items()]
-    return Report(folder, kind, rows, unreadable, survey.duplicates, survey.notes, warnings)
+    return DatasetReport(folder, kind, rows, unreadable, survey.duplicates, survey.notes, warnings)
 
 
-def _boxes(folder: Path, progress: Progress | None) -> Report:
+def _boxes(folder: Path, progress: Progress | None) -> DatasetReport:
     boxes = read_boxes(folder)
     splits = dict(zip(SPLITS, (boxes.train, boxes.val, boxes.test), strict=True))
     screening = screen([item.path for items in splits.values() for item in items], progress)
@@ -101,7 +101,7 @@ def _boxes(folder: Path, progress: Progress | None) -> Report:
     unreadable = boxes.unreadable + [
         _located(path, error, folder) for path, error in screening.errors.items()
     ]
-    return Report(folder, "boxes", rows, unreadable, duplicates, notes)
+    return DatasetReport(folder, "boxes", rows, unreadable, duplicates, notes)
 
 
 def _boxed(item: Boxed, label: int) -> Image.Image:

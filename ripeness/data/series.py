@@ -11,7 +11,7 @@ from ripeness.data.layouts import find_photos, list_folder
 from ripeness.data.metadata import add_metadata
 from ripeness.data.published import read_published
 from ripeness.data.staged import Item
-from ripeness.growth.days import stage_of
+from ripeness.days import stage_of
 
 
 @dataclass(frozen=True)

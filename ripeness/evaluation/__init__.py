@@ -1,1 +1,1 @@
-"""Metrics and studies."""
+"""Metrics and scores."""

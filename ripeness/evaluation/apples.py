@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ripeness.apples import names
-from ripeness.apples.crops import WHOLE, cut, ovals
+from ripeness.apples.cropping import WHOLE, cut, ovals
 from ripeness.apples.detections import NOTHING, Detections, merged
 from ripeness.apples.inspector import Inspector
-from ripeness.apples.results import UNSURE_BELOW, Report, Settings
+from ripeness.apples.reports import UNSURE_BELOW, GradeReport, GradeSettings
 from ripeness.apples.scores import box_scores, calibration_error, class_scores, mean_ap
 from ripeness.apples.verdict import judge, judge_apple
 from ripeness.data.boxes import Boxed, read_boxes
@@ -49,7 +49,7 @@ def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
         chances = inspector.chances([pixels])
         sighting = inspector.examine(pixels, WHOLE, chances[0])
         alone.append(max(sighting.chances, key=sighting.chances.__getitem__))
-        verdicts.append(judge_apple(sighting, (100, 100), Settings()))
+        verdicts.append(judge_apple(sighting, (100, 100), GradeSettings()))
         rejected.append(inspector.appleness(chances)[0] < 0.5)
     apple, graded = truth != names.OTHER, np.array([verdict.grade for verdict in verdicts])
     confidence, right = (
@@ -104,7 +104,7 @@ def score_finder(inspector: Inspector, items: list[Boxed]) -> Scores:
 def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
     """Whole photos. mAP ranks every box on the apples found; precision and recall count the boxes shown."""
     inspections = [inspector.inspect(item.path) for item in items]
-    reports = [judge(inspection, Settings()) for inspection in inspections]
+    reports = [judge(inspection, GradeSettings()) for inspection in inspections]
     ranked = [merged([NOTHING, *(s.defects for s in inspection.sightings)]) for inspection in inspections]
 
     def score(chosen: list[int]) -> Scores:
@@ -131,7 +131,7 @@ def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
     """Folders unripe, ripe, sound (either), defective and other (no apple), judged by the largest apple."""
     answers: dict[str, list[str]] = {}
     for photo in photos:
-        apples = judge(inspector.inspect(photo), Settings()).apples
+        apples = judge(inspector.inspect(photo), GradeSettings()).apples
         answers.setdefault(photo.parent.name, []).append(apples[0].grade if apples else names.OTHER)
     accuracy = {
         folder: _mean(np.isin(given, [names.RIPE, names.UNRIPE] if folder == "sound" else [folder]))
@@ -144,14 +144,14 @@ def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
     return {"mean": _mean(list(accuracy.values())), "accuracy": accuracy, "answers": counts}
 
 
-def _share_error(item: Boxed, report: Report) -> float:
+def _share_error(item: Boxed, report: GradeReport) -> float:
     """How far a lone apple's damaged share is from its mask's, inside the same oval."""
     damaged = np.asarray(open_photo(str(item.mask)).convert("L").resize((256, 256))) > 127
     apple = ovals(np.array([report.apples[0].box]) / np.tile(report.size, 2), 256)[0]
     return abs(report.apples[0].damage_share - float(damaged[apple].mean()))
 
 
-def _shown(report: Report) -> Detections:
+def _shown(report: GradeReport) -> Detections:
     rows = np.reshape([[*d.box, d.score] for apple in report.apples for d in apple.defects], (-1, 5))
     return Detections(rows[:, :4] / np.tile(report.size, 2), rows[:, 4:])
 

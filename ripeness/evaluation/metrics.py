@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ripeness.growth.colour import colour_distance
+from ripeness.nn.colour import colour_distance
 
 BEST_PSNR = 60.0  # equal pictures would score infinity
 

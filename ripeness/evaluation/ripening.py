@@ -11,13 +11,13 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ripeness.data.staged import Item, StagedSet, read_staged
+from ripeness.days import FILMSTRIP, LAST_DAY
 from ripeness.errors import InputError
 from ripeness.evaluation.metrics import biggest_step, colour_errors, frechet_distance, psnr
-from ripeness.evaluation.networks import INCEPTION, inception_features, lpips_distance, lpips_vgg, pretrained
 from ripeness.evaluation.ripening_scenes import pasted_scores
-from ripeness.growth.days import FILMSTRIP, LAST_DAY
-from ripeness.growth.ripener import NoFruitError, Ripening, age
+from ripeness.nn.pretrained import INCEPTION, inception_features, lpips_distance, lpips_vgg, pretrained
 from ripeness.photos import Photo, open_photo
+from ripeness.ripening.ripener import NoFruitError, Ripening, age
 
 FID_COUNT = 150
 SOURCES = 60  # photos whose whole course is followed, where the set has no series

@@ -7,10 +7,10 @@ from PIL import Image
 from tqdm import tqdm
 
 from ripeness.data.staged import Item
-from ripeness.growth.days import LAST_DAY
-from ripeness.growth.matte.cutouts import make_cutouts
-from ripeness.growth.ripener import NoFruitError, ripen
+from ripeness.days import LAST_DAY
 from ripeness.photos import open_photo, photos_in
+from ripeness.ripening.ripener import NoFruitError, ripen
+from ripeness.seeing.cutouts import make_cutouts
 
 SCENES, WIDTH, HEIGHT = 100, 800, 600
 

@@ -15,11 +15,11 @@ from tqdm import tqdm
 
 from ripeness import checkpoints
 from ripeness.data.staged import Item, StagedSet, read_staged
+from ripeness.days import middle_day
 from ripeness.errors import InputError
-from ripeness.evaluation.networks import RESNET, pretrained
-from ripeness.growth.days import middle_day
-from ripeness.growth.ripener import NoFruitError, Ripening
+from ripeness.nn.pretrained import RESNET, pretrained
 from ripeness.photos import open_photo
+from ripeness.ripening.ripener import NoFruitError, Ripening
 
 BACKBONE, SIDE = RESNET, 96
 PENALTIES = (1e-3, 1e-2, 1e-1, 1.0)

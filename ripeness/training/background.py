@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
-from ripeness import paths, space
+from ripeness import paths
 from ripeness.errors import InputError
-from ripeness.training import catalog
+from ripeness.training import catalog, space
 from ripeness.training.options import as_text
 from ripeness.training.registry import options_for
 from ripeness.training.run import Run, Spec

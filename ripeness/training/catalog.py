@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
 from ripeness.names import free_name
-from ripeness.training.options import Settings
+from ripeness.training.options import BaseOptions
 from ripeness.training.registry import options_for
 from ripeness.training.run import Run, Spec
 
@@ -63,8 +63,8 @@ def create(folder: Path, spec: Spec) -> Run:
     if folder.parent == paths.runs_folder() and folder.is_symlink() and not folder.exists():
         folder.unlink()  # it listed a run that has since been removed
     folder = folder.expanduser().resolve()
-    if folder.is_relative_to(paths.SHIPPED):
-        raise InputError(f"{paths.SHIPPED} is for the shipped weights. Put the run somewhere else.")
+    if folder.is_relative_to(paths.CHECKPOINTS):
+        raise InputError(f"{paths.CHECKPOINTS} is for the shipped weights. Put the run somewhere else.")
     if folder.is_relative_to(spec.data):
         raise InputError("A run cannot go inside its data folder: its samples would be read as photos.")
     run = Run.create(folder, spec)
@@ -145,7 +145,7 @@ def zip_weights(run: Run, target: Path) -> Path:
     return target
 
 
-def _absolute_paths(options: Settings) -> dict[str, Any]:
+def _absolute_paths(options: BaseOptions) -> dict[str, Any]:
     """A run is resumed from any folder, so it cannot keep a relative path."""
     found: dict[str, Any] = {}
     for name, value in options:

@@ -10,13 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from ripeness.errors import InputError
 
 
-class Settings(BaseModel):
+class BaseOptions(BaseModel):
     """What --set changes. A study has its own; a task has these and more."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Options(Settings):
+class Options(BaseOptions):
     batch_size: int = Field(default=16, ge=1, description="Images a step, in each process")
     learning_rate: float = Field(default=1e-3, gt=0, description="Peak learning rate")
     final_rate: float = Field(default=0.02, ge=0, le=1, description="Share of the peak rate left at the end")

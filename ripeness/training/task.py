@@ -45,7 +45,7 @@ class Task(ABC, Generic[OptionsT]):
 
     def __init__(self, options: OptionsT, setup: Setup) -> None:
         self.options, self.setup = options, setup
-        self.aides = nn.ModuleDict()  # trained and resumed but not shipped, such as a discriminator
+        self.auxiliary = nn.ModuleDict()  # trained and resumed but not shipped, such as a discriminator
 
     @abstractmethod
     def step(self, step: Step) -> dict[str, Tensor | float]:

@@ -43,7 +43,9 @@ class Trainer:
             torch.manual_seed(self.options.seed)
             self.task: Task = resolve_name(TASKS[self.spec.task].task)(self.options, setup)
         self.ema = copy.deepcopy(self.task.model).requires_grad_(False).eval()
-        self.modules = nn.ModuleDict({"model": self.task.model, "ema": self.ema, "aides": self.task.aides})
+        self.modules = nn.ModuleDict(
+            {"model": self.task.model, "ema": self.ema, "aides": self.task.auxiliary}
+        )
         devices.place(self.modules, self.task.optimizers, self.device)
 
         saved = self.run.state.exists()
@@ -54,11 +56,11 @@ class Trainer:
         # Listed once: walking the networks on every step would cost a small one a tenth of its time.
         self.weights, self.averages = _floats(self.task.model), _floats(self.ema)
         self.buffers = [
-            b for b in (*self.task.model.buffers(), *self.task.aides.buffers()) if b.is_floating_point()
+            b for b in (*self.task.model.buffers(), *self.task.auxiliary.buffers()) if b.is_floating_point()
         ]
         devices.keep_freed_memory()
         self.compiled = devices.compile_mode(self.options.compile, self.device, self.spec)
-        for network in (self.task.model, self.task.aides):
+        for network in (self.task.model, self.task.auxiliary):
             devices.compile_networks(network, self.compiled)
         # Losses and gradient norms, summed on the device: one NaN stays in it, and no step waits to look.
         self.health = torch.zeros((), device=self.device)

@@ -13,15 +13,15 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import ripeness
-from ripeness.apples.crops import ovals, overlaps
+from ripeness.apples.cropping import ovals, overlaps
 from ripeness.apples.detections import Detections
 from ripeness.apples.inspector import Sighting
-from ripeness.apples.results import Report, Settings
+from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.apples.saving import to_csv
 from ripeness.apples.scores import box_scores, calibration_error, mean_ap
 from ripeness.apples.verdict import judge_apple
 from ripeness.cli import app
-from ripeness.data.examples import SHIPPED
+from ripeness.data.examples import EXAMPLES
 from ripeness.errors import InputError
 from ripeness.evaluation.apples import evaluate_apples, score_whole_photos
 from ripeness.photos import photos_in
@@ -87,7 +87,7 @@ def test_a_blank_photo_has_no_apple(size):
 
 
 def test_other_fruit_is_no_apple():
-    assert [report.apples for report in ripeness.grade_all(SHIPPED / "avocado")] == [[]]
+    assert [report.apples for report in ripeness.grade_all(EXAMPLES / "avocado")] == [[]]
 
 
 mark = st.tuples(*[st.floats(0, 0.45)] * 2, *[st.floats(0.5, 1)] * 2, st.floats(0, 1))
@@ -96,7 +96,7 @@ mark = st.tuples(*[st.floats(0, 0.45)] * 2, *[st.floats(0.5, 1)] * 2, st.floats(
 @given(st.floats(0, 0.999), st.lists(mark, max_size=5), st.floats(0, 1), st.floats(0, 1))
 def test_grade_and_boxes_agree_and_sensitivity_only_adds(chance, marks, first, second):
     seen = sighting(chance, sorted(marks, key=lambda row: -row[4]))
-    low, high = (judge_apple(seen, (300, 200), Settings(level)) for level in sorted([first, second]))
+    low, high = (judge_apple(seen, (300, 200), GradeSettings(level)) for level in sorted([first, second]))
     for apple in (low, high):
         assert (
             (apple.grade == "defective")
@@ -111,10 +111,10 @@ def test_grade_and_boxes_agree_and_sensitivity_only_adds(chance, marks, first, s
 def test_damage_is_the_area_and_not_the_box_and_levels_can_move():
     box = [0.25, 0.25, 0.75, 0.75]
     seen = sighting(0.9, [[*box, 0.9]], ovals(np.array([box]), 36)[0] * np.uint8(255))
-    apple = judge_apple(seen, (100, 100), Settings(severe=0.5))
+    apple = judge_apple(seen, (100, 100), GradeSettings(severe=0.5))
     assert (apple.damage_share, apple.damage_level) == (pytest.approx(0.25, abs=0.02), "moderate")
-    assert judge_apple(seen, (100, 100), Settings(severe=0.2)).damage_level == "severe"
-    assert judge_apple(seen, (100, 100), Settings(moderate=0.3, severe=0.5)).damage_level == "slight"
+    assert judge_apple(seen, (100, 100), GradeSettings(severe=0.2)).damage_level == "severe"
+    assert judge_apple(seen, (100, 100), GradeSettings(moderate=0.3, severe=0.5)).damage_level == "slight"
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_damage_is_the_area_and_not_the_box_and_levels_can_move():
 )
 def test_bad_settings_are_refused(settings):
     with pytest.raises(InputError):
-        Settings(**settings)
+        GradeSettings(**settings)
 
 
 def test_json_keeps_its_form_and_goes_on_past_a_bad_file(three_apples, tmp_path):
@@ -158,7 +158,7 @@ def test_drawn_photos_overwrite_neither_each_other_nor_an_input(three_apples, tm
 
 @pytest.mark.parametrize("name", ["=1+1.jpg", "+a.jpg", "-a.jpg", "@a.jpg", " =a.jpg", "007", "1e5"])
 def test_file_names_stay_text_in_a_spreadsheet(name):
-    rows = csv.DictReader(io.StringIO(to_csv([Report(name), Report('a,"b".jpg', error="=bad")])))
+    rows = csv.DictReader(io.StringIO(to_csv([GradeReport(name), GradeReport('a,"b".jpg', error="=bad")])))
     assert [(row["file"], row["note"]) for row in rows] == [
         (f"'{name}", "No apple found"),
         ('a,"b".jpg', "'=bad"),

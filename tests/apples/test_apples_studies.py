@@ -12,10 +12,11 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import ripeness
-from pages import grade_findings, grade_studies
-from ripeness import checkpoints, cli, results
+from pages.grade import findings as grade_findings
+from pages.grade import studies as grade_studies
+from ripeness import checkpoints, cli
 from ripeness.apples.augment import Sample
-from ripeness.apples.crops import ovals
+from ripeness.apples.cropping import ovals
 from ripeness.apples.datasets import defect_data, grader_data
 from ripeness.apples.detections import Detections
 from ripeness.apples.gan.generate import injure
@@ -23,12 +24,13 @@ from ripeness.apples.gan.generator import load_generator
 from ripeness.apples.peers import tasks as peers
 from ripeness.apples.peers.options import Classifier
 from ripeness.apples.scores import best_threshold
-from ripeness.apples.studies import speed
-from ripeness.apples.studies.base import AppleStudy
-from ripeness.apples.studies.findings import GENERATED_ROWS, Findings, Row
 from ripeness.data.boxes import read_boxes
 from ripeness.errors import InputError
 from ripeness.evaluation.apple_boxes import score_predictions
+from ripeness.studies import results
+from ripeness.studies.apples import speed
+from ripeness.studies.apples.base import AppleStudy
+from ripeness.studies.apples.findings import GENERATED_ROWS, Findings, Row
 from ripeness.training.failures import Stopped
 
 QUICK = {"size": 64, "batch_size": 2, "seeds": 1, "weights": "random", "queue": False}
@@ -259,10 +261,10 @@ def test_a_gap_counts_only_beyond_the_seeds_noise(names, second, words):
 @pytest.mark.parametrize("name", grade_studies.STUDIES.values())
 def test_the_tab_and_the_manual_show_the_shipped_results(name):
     _, verdict, chart, _, tables = grade_studies.show(name, None)
-    found = findings_of(results.SHIPPED / f"{name}.json")
+    found = findings_of(results.MEASURED / f"{name}.json")
     assert found.verdict() in verdict
     assert list(chart.data[0].x) == [100 * row.mean(found.score) for row in found.rows if row.runs]
     assert ("The paper's own figures" in tables) == ("gan" not in name)
-    manual = (results.SHIPPED.parents[1] / "docs/results-apple-studies.md").read_text("utf-8")
+    manual = (results.MEASURED.parents[2] / "docs/results-apple-studies.md").read_text("utf-8")
     for row in grade_findings.cells(found)[1]:
         assert " | ".join(cell or "" for cell in row) in manual

@@ -13,12 +13,12 @@ from ripeness import checkpoints
 from ripeness.apples import networks, pruning
 from ripeness.apples.attention import attention
 from ripeness.apples.augment import Sample, apple_view, scene_view
+from ripeness.apples.config import NetworkConfig
 from ripeness.apples.export import to_onnx
 from ripeness.apples.losses import soft_loss
 from ripeness.apples.saving import save_coco
-from ripeness.apples.shape import Shape
 from ripeness.errors import InputError
-from ripeness.mobilenet import StridedDepthwise
+from ripeness.nn.mobilenet import StridedDepthwise
 from ripeness.training import loop
 from ripeness.training.failures import Stopped
 from ripeness.training.trainer import Trainer
@@ -78,7 +78,7 @@ def test_sparsity_pruning_follows_a_run_with_the_penalty(discs, tmp_path):
 
 @pytest.mark.parametrize("method", ["magnitude", "sparsity"])
 def test_pruning_takes_the_dead_channels(method):
-    network = networks.build(Shape(task="grader", classes=["a", "b"], size=64, attention="cbam"))
+    network = networks.build(NetworkConfig(task="grader", classes=["a", "b"], size=64, attention="cbam"))
     with torch.no_grad():
         for block in network.trunk.blocks():
             norm = (block.dw_mid if hasattr(block.dw_mid, "bn") else block.pw_exp).bn

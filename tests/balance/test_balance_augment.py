@@ -17,7 +17,7 @@ from ripeness.balance.sheet import is_synthetic
 from ripeness.cli import app
 from ripeness.data.layouts import Entry
 from ripeness.data.staged import read_staged
-from ripeness.growth.days import stage_of
+from ripeness.days import stage_of
 
 
 def files(folder):

@@ -5,11 +5,16 @@ import gradio as gr
 import pytest
 from PIL import Image
 
-from pages import access, balance, balance_data, balance_results, balance_study
-from ripeness import open_photo, results
+from pages.balance import data as balance_data
+from pages.balance import results as balance_results
+from pages.balance import study as balance_study
+from pages.balance import tab as balance
+from pages.server import access
+from ripeness import open_photo
 from ripeness.balance.packing import without_location
 from ripeness.data import archives
-from ripeness.evaluation.classifier_options import STUDY
+from ripeness.studies import results
+from ripeness.studies.classifier.options import STUDY
 
 
 def quietly(*_, **__):

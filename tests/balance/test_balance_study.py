@@ -7,11 +7,14 @@ import torch
 from torchmetrics.functional import classification
 
 import ripeness
-from ripeness import results
-from ripeness.evaluation import classifier_features, classifier_head, classifier_scores, classifier_tables
-from ripeness.evaluation.classifier_data import read_study_set
-from ripeness.evaluation.classifier_features import Views
-from ripeness.evaluation.classifier_options import STUDY
+from ripeness.studies import results
+from ripeness.studies.classifier import features as classifier_features
+from ripeness.studies.classifier import head as classifier_head
+from ripeness.studies.classifier import scores as classifier_scores
+from ripeness.studies.classifier import tables as classifier_tables
+from ripeness.studies.classifier.data import read_study_set
+from ripeness.studies.classifier.features import Views
+from ripeness.studies.classifier.options import STUDY
 from ripeness.training import catalog
 
 QUICK = {"seeds": 3, "side": 32, "queue": False}

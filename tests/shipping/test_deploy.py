@@ -7,9 +7,10 @@ from mock_hub import running_hub
 from packaging.requirements import Requirement
 from typer.testing import CliRunner
 
-from ripeness import cli, paths, space
-from ripeness.deploy import deploy, space_files
+from ripeness import cli, paths
+from ripeness.cli.deploy import deploy, space_files
 from ripeness.errors import InputError
+from ripeness.training import space
 
 
 @pytest.fixture

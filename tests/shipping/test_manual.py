@@ -91,7 +91,7 @@ def test_the_wheel_works_away_from_the_checkout(photos, tmp_path, shared_home, m
     monkeypatch.setenv("PYTHONPATH", str(site))
     monkeypatch.setenv("RIPENESS_HOME", shared_home)
     monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
-    assert python("-c", "from ripeness import paths; print(paths.SHIPPED)").startswith(str(site))
+    assert python("-c", "from ripeness import paths; print(paths.CHECKPOINTS)").startswith(str(site))
     deploy = ["deploy", "you/lab", "--dry-run"]
     assert python("-m", "ripeness", *deploy) == CliRunner().invoke(cli.app, deploy).stdout
 

@@ -17,9 +17,10 @@ import app
 from benchmarks.browser import CHROMIUM, chromium, running_app
 from benchmarks.crowd import ACTIONS, Stranger
 from benchmarks.visitor import Refused, Visitor
-from pages import gate, inputs, upkeep
+from pages.server import gate, upkeep
+from pages.shared import inputs
+from ripeness.cli.deploy import deploy
 from ripeness.data.examples import examples
-from ripeness.deploy import deploy
 from ripeness.errors import InputError
 
 Space = namedtuple("Space", "address folder hub")

@@ -13,7 +13,8 @@ from gradio_client.exceptions import AppError
 from itsdangerous import TimestampSigner
 
 import ripeness
-from pages import access, train
+from pages.server import access
+from pages.train import tab as train
 from ripeness.data import archives
 from ripeness.training import catalog
 

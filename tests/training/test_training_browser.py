@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import CHROMIUM, chromium, running_app
-from pages import train
+from pages.train import tab as train
 from ripeness.data import order
 from ripeness.data.layouts import find_photos
 from ripeness.data.render import write_practice_set

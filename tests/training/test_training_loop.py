@@ -118,7 +118,7 @@ def test_a_dead_run_shows_as_failed_and_no_process_is_signalled(toy, tmp_path):
 def test_nothing_is_overwritten(toy, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "thesis.txt").write_text("years of work")
-    for out in (tmp_path / "mine", tmp_path / "mine" / "thesis.txt", paths.SHIPPED / "new", toy / "run"):
+    for out in (tmp_path / "mine", tmp_path / "mine" / "thesis.txt", paths.CHECKPOINTS / "new", toy / "run"):
         with pytest.raises(InputError, match=r"already exists|shipped|inside its data"):
             ripeness.train("toy", toy, out, steps=1)
     assert [path.read_text() for path in (tmp_path / "mine").iterdir()] == ["years of work"]

@@ -12,15 +12,15 @@ from PIL import Image
 
 from ripeness.apples import names
 from ripeness.apples.augment import Sample
-from ripeness.apples.crops import WHOLE, resize, shared
+from ripeness.apples.cropping import WHOLE, resize, shared
 from ripeness.apples.datasets import DefectSet, GradeSet, brightened
 from ripeness.apples.gan.generator import DamageGenerator, as_tensor, load_generator
 from ripeness.apples.gan.patches import outline, patch_of, square_around
 from ripeness.apples.saving import as_text, check_empty
 from ripeness.data.boxes import Boxed, save_yolo
+from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
-from ripeness.growth.days import LAST_DAY
-from ripeness.growth.ripener import NoFruitError, Ripening
+from ripeness.ripening.ripener import NoFruitError, Ripening
 
 CLASSES = [*names.GRADES, names.DEFECT]
 SIZES = {"grader": 192, "defects": 352}
@@ -29,7 +29,7 @@ REACH = 0.38  # from the crop's middle: a lesion farther out might leave the app
 COVERED = 0.35  # of the crop: with less of it found, most of the apple would keep its colour
 TRIES = 10  # source apples for each one wanted
 DAYS = {names.UNRIPE: (0, 0.2 * LAST_DAY), names.RIPE: (0.8 * LAST_DAY, LAST_DAY)}
-Made = tuple[Path, str, Sample]  # the source photo, the grade and the picture
+GeneratedApple = tuple[Path, str, Sample]  # the source photo, the grade and the picture
 
 
 def generate_apples(
@@ -104,10 +104,10 @@ def injure(apple: Sample, generator: DamageGenerator, smallest: float, rng: np.r
     return Sample(pixels, boxes, np.zeros(len(boxes), int))
 
 
-def _apples(source: GradeSet | DefectSet, size: int, rng: np.random.Generator) -> Iterator[Made]:
+def _apples(source: GradeSet | DefectSet, size: int, rng: np.random.Generator) -> Iterator[GeneratedApple]:
     """Training apples to start from, each with a fourth channel: all of them, then all again, without end."""
 
-    def crops(item: Boxed) -> Iterator[Made]:
+    def crops(item: Boxed) -> Iterator[GeneratedApple]:
         if isinstance(source, DefectSet):
             return ((item.path, "", brightened(crop)) for crop in source.crops([item], size))
         sound = list(DAYS)
@@ -131,14 +131,16 @@ def _apples(source: GradeSet | DefectSet, size: int, rng: np.random.Generator) -
 
 
 def _damaged(
-    apples: Iterator[Made], generator: DamageGenerator, smallest: float, rng: np.random.Generator
-) -> Iterator[Made]:
+    apples: Iterator[GeneratedApple], generator: DamageGenerator, smallest: float, rng: np.random.Generator
+) -> Iterator[GeneratedApple]:
     for path, _, apple in apples:
         if len((injured := injure(apple, generator, smallest, rng)).boxes) > len(apple.boxes):
             yield path, names.DEFECTIVE, injured
 
 
-def _ripened(apples: Iterator[Made], ripener: str | Path, rng: np.random.Generator) -> Iterator[Made]:
+def _ripened(
+    apples: Iterator[GeneratedApple], ripener: str | Path, rng: np.random.Generator
+) -> Iterator[GeneratedApple]:
     for path, grade, apple in apples:
         other = names.RIPE if grade == names.UNRIPE else names.UNRIPE
         try:

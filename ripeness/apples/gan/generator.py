@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ripeness import checkpoints
 from ripeness.errors import InputError
-from ripeness.growth.generator import UNet
+from ripeness.ripening.methods.ripenessgan.generator import UNet
 
 NOISE = 4
 FLOOR = 0.03  # keeps the logarithm of a black pixel finite

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ripeness.apples.crops import ovals, resize
+from ripeness.apples.cropping import ovals, resize
 
 SIDE = 64
 APPLE = np.array([[0.09, 0.09, 0.91, 0.91]])  # where the apple lies in its crop

@@ -20,11 +20,11 @@ from ripeness.apples.gan.generator import (
 from ripeness.apples.gan.options import DamageOptions
 from ripeness.apples.gan.patches import patch_of, square_around
 from ripeness.apples.store import Samples
+from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
-from ripeness.growth.days import LAST_DAY
-from ripeness.growth.discriminator import Discriminator
-from ripeness.growth.grids import grid
-from ripeness.growth.losses import hinge
+from ripeness.nn.grids import grid
+from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
+from ripeness.ripening.methods.ripenessgan.losses import hinge
 from ripeness.training.task import Setup, Step, Task
 
 CROP = 352
@@ -53,7 +53,7 @@ class DamageTask(Task[DamageOptions]):
         self.model = DamageGenerator(DamageConfig(widths=widths, lesions=lesions[:200].round(3).tolist()))
         if start:
             self.model.load_state_dict(start.state_dict())
-        self.critic = self.aides["critic"] = Discriminator(2, [24, 48, 96], paper=False)
+        self.critic = self.auxiliary["critic"] = Discriminator(2, [24, 48, 96], paper=False)
         self.optimizers = [
             torch.optim.Adam(self.model.parameters(), options.learning_rate, (0.5, 0.99)),
             torch.optim.Adam(self.critic.parameters(), options.learning_rate, (0.0, 0.99)),

@@ -17,7 +17,7 @@ from ripeness.apples.detections import FLOOR
 from ripeness.apples.networks import NECK
 from ripeness.apples.peers.classifiers import ON_THE_HUB, Normalise
 from ripeness.apples.trunk import CHANNELS, Trunk
-from ripeness.mobilenet import mobilenet
+from ripeness.nn.mobilenet import mobilenet
 
 LEVELS = ["0", "1", "2"]  # strides 8, 16 and 32
 # torchvision's anchors are for COCO's objects. These shares of the input run from a speck to half an apple.

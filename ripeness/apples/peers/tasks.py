@@ -5,11 +5,11 @@ from typing import Any
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ripeness.apples.config import NetworkConfig
 from ripeness.apples.detector_task import DefectTask
 from ripeness.apples.grader_task import GraderTask
 from ripeness.apples.peers.classifiers import PeerGrader
 from ripeness.apples.peers.detectors import PeerDetector
-from ripeness.apples.shape import Shape
 from ripeness.apples.task import AppleTask
 from ripeness.errors import InputError
 from ripeness.training.task import Step
@@ -29,7 +29,7 @@ class PeerTask(AppleTask[Any]):
         if self.setup.start:
             raise InputError("A peer starts from ImageNet or random weights, not from a checkpoint.")
         options = self.options
-        self.shape = Shape(task=self.name, classes=classes, size=options.size, attention="none")
+        self.shape = NetworkConfig(task=self.name, classes=classes, size=options.size, attention="none")
         self.config = {"classes": classes} | options.model_dump(include={"network", "backbone", "size"})
         try:
             self.model = build(self.config, options.weights == "imagenet")

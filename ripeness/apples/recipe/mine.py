@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ripeness.apples.crops import cut
+from ripeness.apples.cropping import cut
 from ripeness.apples.finder import Finder
 from ripeness.apples.recipe.stock import Stock
 

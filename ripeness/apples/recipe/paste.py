@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ripeness.apples.crops import ovals, resize, window
+from ripeness.apples.cropping import ovals, resize, window
 
 
 def cut_out(crop: np.ndarray, box: np.ndarray) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image
 
-from ripeness.apples.crops import areas, cut, ovals, resize, shared
+from ripeness.apples.cropping import areas, cut, ovals, resize, shared
 from ripeness.apples.finder import Finder
 from ripeness.apples.recipe import paste
 from ripeness.apples.recipe.mine import mined

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ripeness.apples.crops import areas, cut, frame, into, shared, window
+from ripeness.apples.cropping import areas, cut, frame, into, shared, window
 from ripeness.apples.recipe import paste
 from ripeness.apples.recipe.label import label_fruit
 from ripeness.data.boxes import Boxed, read_boxes

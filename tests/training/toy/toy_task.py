@@ -17,21 +17,21 @@ class ToyTask(Task):
         self.model = nn.Sequential(
             nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.Dropout(0.2), nn.Conv2d(8, 3, 1)
         )
-        self.aides["critic"] = nn.utils.parametrizations.spectral_norm(nn.Conv2d(3, 2, 3))
+        self.auxiliary["critic"] = nn.utils.parametrizations.spectral_norm(nn.Conv2d(3, 2, 3))
         self.optimizers = [
             torch.optim.AdamW(self.model.parameters(), options.learning_rate, fused=True),
-            torch.optim.SGD(self.aides.parameters(), options.learning_rate, momentum=0.9),
+            torch.optim.SGD(self.auxiliary.parameters(), options.learning_rate, momentum=0.9),
         ]
 
     def step(self, step):
         time.sleep(self.options.pause)
         images = torch.from_numpy(step.rng.random((self.options.batch_size, 3, 8, 8), dtype="float32"))
         made = self.model(images + 0.01 * torch.randn_like(images))
-        loss = (made - images).square().mean() - 0.01 * self.aides["critic"](made).mean()
+        loss = (made - images).square().mean() - 0.01 * self.auxiliary["critic"](made).mean()
         if step.number == 6 and (self.setup.data / "trouble").exists():
             loss = self._go_wrong(loss)
         step.update(self.optimizers[0], loss)
-        critic = self.aides["critic"](made.detach()).square().mean()
+        critic = self.auxiliary["critic"](made.detach()).square().mean()
         step.update(self.optimizers[1], critic)
         if "RANK" in os.environ:
             weights = {key: value.detach().contiguous() for key, value in self.model.named_parameters()}

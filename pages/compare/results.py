@@ -1,0 +1,101 @@
+"""Under the Compare tab's viewer: a comparison's tables and charts, and the paper's own figures."""
+
+from html import escape
+from typing import Any
+
+import gradio as gr
+
+from pages.compare import charts as compare_charts
+from pages.server import access
+from pages.shared.tables import table
+from ripeness.studies.compare import tables as compare_tables
+from ripeness.studies.results import Results
+
+STUDY = "compare"
+PAPER = table(
+    ["Method", "FID ↓", "LPIPS ↓", "PSNR ↑", "SSIM ↑", "Training hours ↓"],
+    [
+        ["RipenessGAN", "55.2", "0.366", "16.18", "0.426", "2.1"],
+        ["CycleGAN", "119.0", "0.410", "15.79", "0.218", "3.5"],
+        ["DDPM", "73.2", "0.446", "16.29", "0.470", "8.2"],
+    ],
+    {(0, 1), (0, 2), (2, 3), (2, 4), (0, 5)},
+)
+PAPER_NOTE = (
+    "**The paper's own figures, measured on other data:** unpaired jujubes, with other sample counts, on "
+    "four RTX 3090 GPUs (its Table 1 and section 3.3). They do not compare with the ones above."
+)
+
+
+def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+    gr.Markdown("## At an equal budget")
+    with gr.Row():
+        chosen = gr.Dropdown([], label="Comparison", allow_custom_value=True, min_width=200)
+        lowest = gr.Checkbox(label="Score all at the lowest resolution", min_width=200)
+        train = gr.Button("Compare on your own photos", size="md", min_width=200)
+    scores = gr.HTML(elem_id="compare-scores")
+    with gr.Row():
+        charts = [gr.Plot(show_label=False, container=False, min_width=320) for _ in range(3)]
+    with gr.Accordion("Scores by stage", open=False):
+        stages = gr.HTML()
+    costs = gr.HTML(elem_id="compare-costs")
+    gr.Markdown(PAPER_NOTE)
+    gr.HTML(PAPER)
+
+    quiet: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+    tab.select(_choices, chosen, chosen, **quiet)
+    outputs = [scores, stages, costs, *charts]
+    gr.on(
+        [chosen.change, lowest.change], _show, [chosen, lowest], outputs, trigger_mode="always_last", **quiet
+    )
+    train.click(None, js=f"() => window.compareViewer.train('{STUDY}')")
+
+
+def _choices(chosen: str | None) -> Any:
+    labels = list(access.studies(STUDY))
+    return gr.update(choices=labels, value=chosen if chosen in labels else next(iter(labels), None))
+
+
+def _show(chosen: str | None, lowest: bool) -> tuple:
+    found = access.studies(STUDY).get(chosen or "")
+    if found is None:
+        return "<p>Choose a comparison from the list.</p>", "", "", None, None, None
+    findings = found.findings
+    size = findings["sizes"][-1 if lowest else 0]
+    return (
+        _html(compare_tables.summary(findings, size)) + _note(_method(found, size)),
+        _html(compare_tables.by_stage(findings, size)),
+        "<h3>What each costs</h3>"
+        + _html(compare_tables.costs(findings))
+        + _note("Training MB is the most that tensors hold in a step. Times are the generator's alone.")
+        + _samples(findings),
+        compare_charts.by_stage(findings, size, "fid"),
+        compare_charts.by_stage(findings, size, "lpips"),
+        compare_charts.over_time(findings),
+    )
+
+
+def _method(found: Results, size: int) -> str:
+    ((unit, amount),) = found.budget.items()
+    return (
+        f"Data: {found.data}. Each network trained for {amount:g} {unit} on {found.hardware}, with one seed. "
+        f"Scored at {size} px; each method's own size and widths are below. "
+        + compare_tables.protocol(found.findings)
+    )
+
+
+def _samples(findings: dict[str, Any]) -> str:
+    figures = "".join(
+        f'<figure><img alt="DDPM samples" src="{escape(point["from_noise"])}">'
+        f"<figcaption>{point['minutes']:g} minutes, step {point['steps']:,}</figcaption></figure>"
+        for point in findings["rows"].get("ddpm", {}).get("curve", [])
+    )
+    return figures and f'<h3>DDPM over training: each stage from noise</h3><div class="noise">{figures}</div>'
+
+
+def _html(made: compare_tables.Table) -> str:
+    return table(made.header, made.rows, made.best)
+
+
+def _note(text: str) -> str:
+    return f'<div class="note"><p>{escape(text)}</p></div>'

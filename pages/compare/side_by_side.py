@@ -1,0 +1,75 @@
+"""One fruit by every method: all that a browser needs to show any day by itself."""
+
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pages.ripen.preview import KEY_DAYS, data_url
+from ripeness.data.series import Series
+from ripeness.days import middle_day
+from ripeness.photos import open_photo
+from ripeness.ripening.methods.registry import METHODS, STEPPING, load_method
+from ripeness.ripening.ripener import Ripening
+
+SIDE = 384
+SLOW = "ddpm"  # its stages are asked for one by one
+
+
+def scene(photo: Path, crop: Path, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
+    """`weights` holds each method that this crop has. The slow method's frames are left empty."""
+    fruit = _close_up(photo, crop, _saved_at(photo, crop))
+    count = len(fruit.config.stages)
+    panels = []
+    for method, name in METHODS.items():
+        days = [middle_day(stage, count) for stage in range(count)] if method in STEPPING else KEY_DAYS
+        panel: dict[str, Any] = {"method": method, "name": name, "steps": method in STEPPING}
+        if method in weights and method == SLOW:
+            panel["frames"] = [None] * count
+        elif method in weights:
+            panel |= _timed(fruit.by(load_method(weights[method], method)), days)
+        panels.append(panel)
+    if series:
+        photos = [series.source, *series.later]
+        panels.append(
+            {
+                "method": "real",
+                "name": "What really happened",
+                "frames": [data_url(np.asarray(open_photo(item.path, SIDE))) for item in photos],
+                "days": [item.growth_day for item in photos],
+                "calendar": [item.calendar_day for item in photos],
+            }
+        )
+    about = {"stages": fruit.config.stages, "keyDays": list(KEY_DAYS)}
+    return {"photo": data_url(fruit.working), "panels": panels, **about}
+
+
+def slow_frame(photo: Path, crop: Path, weights: Path, stage: int) -> dict[str, Any]:
+    return _slow_frame(photo, crop, weights, stage, _saved_at(photo, crop, weights))
+
+
+@lru_cache(maxsize=200)
+def _slow_frame(photo: Path, crop: Path, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
+    fruit = _close_up(photo, crop, _saved_at(photo, crop)).by(load_method(weights))
+    return _timed(fruit, [middle_day(stage, len(fruit.config.stages))])
+
+
+def _timed(fruit: Ripening, days: Sequence[float]) -> dict[str, Any]:
+    """The frames, and the time for the last one alone."""
+    frames = list(fruit.arrays(days[:-1]))
+    began = time.perf_counter()
+    frames += fruit.arrays(days[-1:])
+    return {"ms": 1000 * (time.perf_counter() - began), "frames": list(map(data_url, frames))}
+
+
+@lru_cache(maxsize=24)
+def _close_up(photo: Path, crop: Path, _saved: tuple) -> Ripening:
+    return Ripening(photo, crop).close_up(SIDE)
+
+
+def _saved_at(photo: Path, *weights: Path) -> tuple:
+    """Part of each cache's key: a run's checkpoint changes while it trains."""
+    return photo.stat().st_size, *((folder / "config.json").stat().st_mtime_ns for folder in weights)

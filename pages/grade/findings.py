@@ -1,0 +1,106 @@
+"""An apple study's findings as a table, two charts and a line on the method."""
+
+from collections.abc import Callable
+from html import escape
+
+from plotly import graph_objects as go
+
+from pages.shared import look
+from ripeness.studies.apples.findings import Findings, Row
+from ripeness.studies.results import Results
+
+TRAINED, OTHERS = "#16a34a", "#a8a29e"  # grey rows did not have the study's budget
+
+
+def cells(findings: Findings) -> tuple[list[str], list[list[str | None]]]:
+    """The header and the rows, less the columns that no row fills."""
+    columns: dict[str, Callable[[Row], str | None]] = {
+        "Model": lambda row: row.name,
+        _title(findings.score): lambda row: _percent(row, findings.score) or row.note,
+        "Precision": lambda row: _percent(row, "precision"),
+        "Recall": lambda row: _percent(row, "recall"),
+        "On validation": lambda row: _percent(row, "val"),
+        "Images seen": lambda row: f"{row.images:,}" if row.images else None,
+        "Parameters": lambda row: f"{row.parameters / 1e6:.2f} M" if row.parameters else None,
+        "FPS": lambda row: f"{1000 / row.ms:.0f}" if row.ms else None,
+    }
+    filled = {name: cell for name, cell in columns.items() if any(map(cell, findings.rows))}
+    return list(filled), [[cell(row) for cell in filled.values()] for row in findings.rows]
+
+
+def method(results: Results, findings: Findings) -> str:
+    ((unit, amount),) = results.budget.items()
+    settings = findings.settings
+    budget = f"{amount:g} steps" if unit == "steps" else f"{60 * amount:g} processor-seconds"
+    seeds = (
+        f"the mean ± standard deviation of {settings['seeds']} seeds"
+        if settings["seeds"] > 1
+        else "of one seed"
+    )
+    start = "ImageNet" if settings["weights"] == "imagenet" else "random"
+    notes = {f"{row.name}: {row.note}." for row in findings.rows if row.runs and row.note}
+    return " ".join(
+        [
+            f"Data: {results.data}, {findings.photos} {findings.split} photos.",
+            f"Scores are percentages, {seeds}.",
+            f"A run has {budget} at {settings['size']} px from {start} weights, on {results.hardware}.",
+            "It is then pruned, and trains for half as long again." * ("prune_share" in settings),
+            "A fine-tuned row starts from the shipped model, and gets half that."
+            * bool(settings.get("tuning_seeds")),
+            "A short budget shows what learns soonest, not what ends best.",
+            f"FPS is one crop at a time in {findings.runtime}." if findings.runtime else "",
+            "Dots are single seeds." * (settings["seeds"] > 1),
+            "Grey bars did not train at this budget." * any(not row.images for row in findings.rows),
+            *sorted(notes),
+        ]
+    )
+
+
+def charts(findings: Findings) -> tuple[go.Figure, go.Figure]:
+    """The headline score, and beside it the speed, or validation where the rows are one network."""
+    scores = _scores(findings, findings.score, f"{_title(findings.score)} on {findings.split} photos, %")
+    if not findings.runtime:
+        return scores, _scores(findings, "val", f"{_title(findings.score)} on validation photos, %")
+    timed = [row for row in findings.rows if row.ms]
+    return scores, _bars(timed, [1000 / (row.ms or 1) for row in timed], "Frames a second", ".0f")
+
+
+def _scores(findings: Findings, score: str, title: str) -> go.Figure:
+    rows = [row for row in findings.rows if row.values(score)]
+    figure = _bars(rows, [100 * (row.mean(score) or 0) for row in rows], title, ".1f")
+    seeds = [
+        (100 * value, escape(row.name)) for row in rows if len(row.runs) > 1 for value in row.values(score)
+    ]
+    return figure.add_scatter(
+        x=[value for value, _ in seeds],
+        y=[name for _, name in seeds],
+        mode="markers",
+        marker={"color": "white", "size": 7, "line": {"color": "#333", "width": 1}},
+        hovertemplate="One seed: %{x:.1f}<extra></extra>",
+    )
+
+
+def _bars(rows: list[Row], values: list[float], title: str, form: str) -> go.Figure:
+    labels = [escape(row.name) for row in rows]
+    colours = [TRAINED if row.images else OTHERS for row in rows]
+    figure = go.Figure(go.Bar(x=values, y=labels, orientation="h", marker_color=colours, hoverinfo="skip"))
+    # Names go above the bars, where a phone has room for them.
+    for label, value in zip(labels, values, strict=True):
+        text = f"{label}: <b>{value:{form}}</b>"
+        figure.add_annotation(text=text, x=0, y=label, xanchor="left", yshift=17, showarrow=False)
+    figure.update_xaxes(title=title, fixedrange=True, rangemode="tozero")
+    figure.update_yaxes(visible=False, fixedrange=True, type="category", range=[len(rows) - 0.6, -0.7])
+    return look.styled(figure, 70 + 42 * len(rows)).update_layout(
+        showlegend=False, bargap=0.64, margin={"l": 8, "t": 8}
+    )
+
+
+def _percent(row: Row, score: str) -> str | None:
+    mean, spread = row.mean(score), row.spread(score)
+    return (
+        None if mean is None else f"{100 * mean:.1f}" + ("" if spread is None else f" ± {100 * spread:.1f}")
+    )
+
+
+def _title(score: str) -> str:
+    return "mAP@0.5" if score == "mAP" else score.title()

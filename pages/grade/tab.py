@@ -1,0 +1,196 @@
+"""The Grade tab."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from pages.grade import downloads, studies
+from pages.grade import views as grade_views
+from pages.grade.lot import MODELS, Lot, inspect_lot, judged
+from pages.server import access
+from pages.shared import inputs, look
+from ripeness.apples.reports import GradeReport, GradeSettings
+from ripeness.data.examples import examples
+
+PROGRESS = gr.Progress()
+LIMITS_NOTE = "A photo shows one side of the skin: not the far side, internal browning, firmness or sugar."
+
+
+def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+    lot, made = gr.State(Lot()), gr.File(visible=False)
+    with gr.Row(elem_id="grade-tab"):
+        with gr.Column(scale=5, min_width=320):
+            line = gr.HTML(elem_id="grade-headline", padding=False)
+            picture = gr.Image(
+                show_label=False, interactive=False, buttons=["fullscreen"], elem_id="grade-picture"
+            )
+            gr.Markdown(LIMITS_NOTE, elem_classes="note")
+        with gr.Column(scale=2, min_width=280):
+            upload = inputs.photo_input("Upload one photo or many", many=True)
+            gallery, fetch = inputs.example_gallery()
+            sensitivity = gr.Slider(
+                0,
+                1,
+                GradeSettings.sensitivity,
+                step=0.05,
+                label="Sensitivity",
+                info="Higher counts fainter marks as defects.",
+            )
+            with gr.Accordion("Damage levels and models", open=False):
+                levels = [
+                    gr.Number(
+                        100 * getattr(GradeSettings, level),
+                        label=f"{level.title()} from (% of the visible skin)",
+                    )
+                    for level in ("moderate", "severe")
+                ]
+                # Any label is let through, as runs come and go; `inspect_lot` checks it.
+                models = [
+                    gr.Dropdown(
+                        list(access.weights(task)),
+                        value=f"apple-{task}",
+                        label=task.title(),
+                        allow_custom_value=True,
+                    )
+                    for task in MODELS
+                ]
+    with gr.Row(visible=False) as batch:
+        with gr.Column(scale=5, min_width=320):
+            photos = gr.Gallery(
+                show_label=False,
+                columns=4,
+                height=330,
+                object_fit="contain",
+                allow_preview=False,
+                interactive=False,
+                buttons=[],
+                elem_id="grade-lot",
+                elem_classes="examples",
+            )
+        with gr.Column(scale=2, min_width=280):
+            chart = gr.Plot(show_label=False, container=False, elem_id="grade-chart")
+    table = gr.Dataframe(
+        headers=grade_views.HEADERS, interactive=False, buttons=[], max_height=420, elem_id="grade-table"
+    )
+    with gr.Row():
+        savers = {
+            gr.Button("Download CSV", size="md"): downloads.save_csv,
+            gr.Button("Download annotated photos", size="md"): downloads.save_drawn,
+            gr.Button("Download COCO data set", size="md"): downloads.save_coco,
+        }
+    studies.build(demo, tab)
+
+    settings = [sensitivity, *levels]
+    private: dict[str, Any] = {"api_visibility": "private"}
+    quiet: dict[str, Any] = private | {"show_progress": "hidden"}
+    # One queue for all, so that the last request is the last one drawn.
+    queued: dict[str, Any] = private | {
+        "concurrency_id": "grade",
+        "trigger_mode": "multiple",
+        "show_progress_on": picture,
+    }
+    redraw: dict[str, Any] = quiet | {"concurrency_id": "grade", "trigger_mode": "always_last"}
+    views = [line, picture, table, batch, photos, chart]
+    sources: list[tuple[Any, ...]] = [
+        (tab.select, _open, [lot, *models]),
+        (upload.upload, _upload, [upload, *models]),
+        (gallery.select, _pick_example, models),
+        *((model.change, _inspect_again, [lot, *models]) for model in models),
+    ]
+    for trigger, handler, given in sources:
+        trigger(handler, given, lot, **queued).success(_show_lot, [lot, *settings], views, **redraw)
+    gr.on(
+        [sensitivity.change, *(e for level in levels for e in (level.blur, level.submit))],
+        _show_lot,
+        [lot, *settings],
+        views,
+        **redraw,
+    )
+    photos.select(_pick_photo, [lot, *settings], [lot, line, picture], **redraw)
+    table.select(_pick_row, [lot, *settings], [lot, line, picture], **redraw)
+    tab.select(lambda: [gr.Dropdown(list(access.weights(task))) for task in MODELS], None, models, **quiet)
+    tab.select(_thumbnails, None, gallery, **quiet)
+    fetch.click(inputs.download_examples, show_progress_on=gallery, **private).success(
+        _thumbnails, None, gallery, **quiet
+    )
+    for button, save in savers.items():
+        button.click(save, [lot, *settings], made, show_progress_on=table, **private).success(
+            None, made, js=inputs.SAVE_FILE
+        )
+
+
+def _thumbnails() -> list:
+    return inputs.shown(examples("apple"))
+
+
+def _open(lot: Lot, *models: str) -> Lot:
+    return (
+        lot if lot.inspections else inspect_lot([example.path for example in examples("apple")[:1]], models)
+    )
+
+
+def _upload(
+    files: list[str], finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS
+) -> Lot:
+    lot = inspect_lot([Path(file) for file in files], (finder, grader, defects), progress)
+    if len(files) > 1 and (unread := sum(bool(photo.error) for photo in lot.inspections)):
+        gr.Warning(f"{unread} of {len(files)} files could not be read. The table says why.")
+    return lot
+
+
+def _pick_example(finder: str, grader: str, defects: str, picked: gr.SelectData) -> Lot:
+    return inspect_lot(
+        [example.path for example in examples("apple")[picked.index :][:1]], (finder, grader, defects)
+    )
+
+
+@look.plain_errors()
+def _inspect_again(lot: Lot, finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS) -> Lot:
+    files = [inputs.kept(inspection.file) for inspection in lot.inspections]
+    return replace(inspect_lot(files, (finder, grader, defects), progress), chosen=lot.chosen)
+
+
+def _show_lot(lot: Lot, *settings: float) -> tuple:
+    if not (reports := judged(lot.inspections, *settings)):
+        return (gr.skip(),) * 6
+    rows = [row for report in reports for row in grade_views.rows(report)]
+    if len(reports) == 1:
+        return *_show_photo(reports[0]), rows, gr.Row(visible=False), [], None
+    tiles = grade_views.tiles([report for _, report in _in_gallery(reports)])
+    return (
+        *_show_photo(reports[lot.chosen]),
+        rows,
+        gr.Row(visible=True),
+        tiles,
+        grade_views.lot_chart(reports),
+    )
+
+
+def _in_gallery(photos: list[Any]) -> list[tuple[int, Any]]:
+    return [(number, photo) for number, photo in enumerate(photos) if not photo.error][
+        : grade_views.MAX_TILES
+    ]
+
+
+def _show_photo(report: GradeReport) -> tuple[str, str | None]:
+    return grade_views.headline(report), None if report.error else grade_views.picture(report)
+
+
+def _pick_photo(lot: Lot, sensitivity: float, moderate: float, severe: float, picked: gr.SelectData) -> tuple:
+    numbers = [number for number, _ in _in_gallery(lot.inspections)]
+    return _choose(lot, numbers[picked.index :], sensitivity, moderate, severe)
+
+
+def _pick_row(lot: Lot, sensitivity: float, moderate: float, severe: float, picked: gr.SelectData) -> tuple:
+    # By name, since the table can be sorted.
+    name = (picked.row_value or [None])[-1]
+    numbers = [number for number, photo in enumerate(lot.inspections) if Path(photo.file).name == name]
+    return _choose(lot, numbers, sensitivity, moderate, severe)
+
+
+def _choose(lot: Lot, numbers: list[int], *settings: float) -> tuple:
+    if not numbers:
+        return (gr.skip(),) * 3
+    return replace(lot, chosen=numbers[0]), *_show_photo(judged([lot.inspections[numbers[0]]], *settings)[0])

@@ -1,0 +1,124 @@
+"""What the Grade tab shows: a photo's picture and headline, the table and the lot's chart."""
+
+import html
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+
+from PIL import Image, ImageOps
+from plotly.graph_objects import Figure
+from plotly.subplots import make_subplots
+
+from pages.shared import inputs, look
+from ripeness.apples import names
+from ripeness.apples.drawing import COLOURS, colour, draw, percent
+from ripeness.apples.reports import LEVELS, GradeReport
+from ripeness.apples.saving import NO_APPLE
+from ripeness.photos import open_photo
+
+MAX_TILES = 120
+HEADERS = ["Apple", "Grade", "Confidence", "Damage", "Defects", "Note", "Photo"]
+LEVEL_COLOURS = [COLOURS[names.RIPE], "#F2B27F", COLOURS[names.DEFECTIVE], "#8F3F00"]
+
+
+def headline(report: GradeReport) -> str:
+    name = f"<b>{html.escape(Path(report.file).name)}</b>"
+    if report.error:
+        return f'<p class="grade-line" role="alert">{html.escape(report.error)}</p>'
+    if not report.apples:
+        return f'<p class="grade-line" role="status">{name} <span>{NO_APPLE} in this photo.</span></p>'
+    parts = [
+        f'<span><i style="background:{colour(grade)}"></i>{count} {html.escape(grade)}</span>'
+        for grade, count in Counter(apple.grade for apple in report.apples).most_common()
+    ]
+    if any(apple.defects for apple in report.apples):
+        parts.append('<span><i class="mark"></i>defect</span>')
+    if unsure := sum(apple.unsure for apple in report.apples):
+        parts.append(f"<span><b>?</b> {unsure} unsure: take a look</span>")
+    return f'<p class="grade-line" role="status">{name} {" ".join(parts)}</p>'
+
+
+@look.plain_errors()
+def picture(report: GradeReport) -> str:
+    return _drawn(_fitted(inputs.kept(report.file), 1000), report, inputs.output_folder() / "graded.jpg")
+
+
+@look.plain_errors()
+def tiles(reports: list[GradeReport]) -> list[tuple[str, str]]:
+    """A small drawn photo and a caption for each."""
+    folder = inputs.output_folder()
+    with ThreadPoolExecutor(2) as pool:
+        photos = pool.map(_small, [inputs.kept(report.file) for report in reports])
+        return [
+            (_drawn(photo, report, folder / f"{number}.jpg"), _caption(report))
+            for number, (photo, report) in enumerate(zip(photos, reports, strict=True))
+        ]
+
+
+@lru_cache(MAX_TILES)
+def _small(file: Path) -> Image.Image:
+    """Kept, as each change of settings draws a lot again. An upload's path follows from its content."""
+    return _fitted(file, 300)
+
+
+def _fitted(file: Path, side: int) -> Image.Image:
+    """A small photo is enlarged, so that its labels are sharp."""
+    return ImageOps.contain(open_photo(file, side), (side, side))
+
+
+def _drawn(photo: Image.Image, report: GradeReport, target: Path) -> str:
+    draw(photo, report).save(target, quality=90)
+    return str(target)
+
+
+def _caption(report: GradeReport) -> str:
+    grades = Counter(apple.grade for apple in report.apples).most_common()
+    return ", ".join(f"{count} {grade}" for grade, count in grades) or "No apple"
+
+
+def rows(report: GradeReport) -> list[list]:
+    name = Path(report.file).name
+    return [
+        [
+            number,
+            apple.grade,
+            percent(apple.confidence) + " ?" * apple.unsure,
+            f"{apple.damage_level}, {apple.damage_share:.1%}" if apple.defects else apple.damage_level,
+            len(apple.defects),
+            "Unsure: take a look" * apple.unsure,
+            name,
+        ]
+        for number, apple in enumerate(report.apples, 1)
+    ] or [["", "", "", "", "", report.error or NO_APPLE, name]]
+
+
+def lot_chart(reports: list[GradeReport]) -> Figure:
+    apples = [apple for report in reports for apple in report.apples]
+    figure = make_subplots(
+        2, 1, subplot_titles=[f"Grades of {len(apples)} apples", "Damage"], vertical_spacing=0.2
+    )
+    grades = list(dict.fromkeys([*names.GRADES, *(apple.grade for apple in apples)]))
+    for row, (labels, values, colours) in enumerate(
+        [
+            (grades, [apple.grade for apple in apples], [colour(grade) for grade in grades]),
+            (list(LEVELS), [apple.damage_level for apple in apples], LEVEL_COLOURS),
+        ],
+        1,
+    ):
+        counts = [values.count(label) for label in labels]
+        figure.add_bar(
+            y=[html.escape(label) for label in labels],
+            x=counts,
+            text=[f"{count} ({count / max(1, len(apples)):.0%})" for count in counts],
+            textposition="outside",
+            orientation="h",
+            marker={"color": colours, "line": {"color": "#0005", "width": 1}},
+            hoverinfo="skip",
+            row=row,
+            col=1,
+        )
+        figure.update_xaxes(range=[0, 1.35 * max(1, *counts)], row=row, col=1)
+    figure.update_xaxes(visible=False, fixedrange=True).update_annotations(font_size=14)
+    figure.update_yaxes(autorange="reversed", showgrid=False, fixedrange=True, ticksuffix=" ")
+    return look.styled(figure, 320).update_layout(showlegend=False, margin={"l": 76, "b": 8})

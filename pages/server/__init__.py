@@ -1,0 +1,1 @@
+"""Access, limits, upkeep and the client API."""

@@ -1,0 +1,175 @@
+"""The Train tab's data set: choosing, adding or deleting one, and looking at it."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from pages.server.access import owner_only
+from pages.train import views
+from pages.train.question import Question
+from pages.train.views import QUIET
+from ripeness.data import archives, public
+from ripeness.data.report import DatasetReport, describe
+from ripeness.errors import InputError
+from ripeness.training import catalog
+from ripeness.training.registry import TASKS
+from ripeness.training.run import Run
+
+
+def folder_of(choice: str | None) -> Path:
+    """The folder that a data set's name, or a typed path, stands for."""
+    if not choice or not choice.strip():
+        raise InputError("Choose a data set first.")
+    # Windows' "Copy as path" adds quotes.
+    folder = archives.list_datasets().get(choice) or Path(choice.strip().strip('"')).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"There is no folder at {folder} on the computer that runs this app.")
+    return folder.resolve()
+
+
+class Data:
+    def __init__(self) -> None:
+        self.upload = gr.File(
+            label="A zip of your photos", file_types=[".zip"], height=130, elem_id="train-zip"
+        )
+        self.choice = gr.Dropdown(
+            [],
+            label="Data set",
+            info="Pick one, or type the path of a folder on the computer that runs this app and press Enter.",
+            allow_custom_value=True,
+            elem_id="train-data",
+        )
+        with gr.Row():
+            self.buttons = {
+                name: gr.Button(
+                    f"{'Make the' if name == 'practice' else 'Download the'} {name} set", size="sm"
+                )
+                for name in public.CREDITS
+            }
+            self.delete = gr.Button("Delete this data set", size="sm", visible=False)
+        self.question = Question("train-data-question")
+        self.stages = gr.Textbox(
+            label="Stage order",
+            info="Least ripe first, with commas between. A stage that you leave out is not used.",
+            visible=False,
+        )
+        self.sheet = gr.HTML(views.LAYOUT_HINT, elem_id="train-sheet", min_height=90)
+        self.report = gr.State()
+
+    def wire(self, task: gr.Dropdown) -> None:
+        self.upload.upload(
+            add_zip,
+            self.upload,
+            [self.choice, self.upload],
+            api_name="train_upload",
+            api_visibility="undocumented",
+            show_progress_on=self.sheet,
+        )
+        for name, button in self.buttons.items():
+            button.click(
+                partial(fetch, name),
+                None,
+                self.choice,
+                api_name=f"train_get_{name}",
+                api_visibility="undocumented",
+                show_progress_on=self.sheet,
+            )
+        gr.on(
+            [self.choice.change, task.change],
+            inspect,
+            [self.choice, task, self.report],
+            [self.report, self.stages, self.sheet],
+            api_name="train_inspect",
+            api_visibility="undocumented",
+            trigger_mode="always_last",
+            show_progress_on=self.sheet,
+        )
+        self.choice.change(
+            offer_delete, self.choice, [self.delete, self.question.panel], api_name="train_offer", **QUIET
+        )
+        self.delete.click(ask, self.choice, self.question.parts, api_name="train_ask_data", **QUIET)
+        self.question.on_yes(delete, [self.choice], "train_delete_data")
+        self.stages.change(
+            reorder,
+            [self.report, self.stages],
+            self.sheet,
+            trigger_mode="always_last",
+            api_name="train_order",
+            **QUIET,
+        )
+
+
+@owner_only
+def add_zip(file: str) -> tuple[Any, None]:
+    try:
+        return _chosen(archives.import_zip(Path(file))), None
+    finally:
+        Path(file).unlink(missing_ok=True)
+
+
+@owner_only
+def offer_delete(choice: str | None) -> tuple[Any, Any]:
+    return gr.update(visible=choice in archives.list_datasets()), gr.update(visible=False)
+
+
+@owner_only
+def ask(name: str) -> tuple[str, str, Any]:
+    stranded = "".join(f" {run.name} could not be resumed." for run in _unfinished_runs(name))
+    return Question.about(name, f"Delete the data set {name}, with all its photos?{stranded}")
+
+
+@owner_only
+def delete(name: str) -> Any:
+    for run in _unfinished_runs(name):
+        if run.status.active:
+            raise InputError(f"{run.name} is training on {name}. Stop it first.")
+    archives.delete_dataset(name)
+    return gr.update(choices=list(archives.list_datasets()), value=None)
+
+
+def _unfinished_runs(name: str) -> list[Run]:
+    folder = folder_of(name)
+    runs = (run for run in catalog.list_runs() if run.spec.data.is_relative_to(folder))
+    return [run for run in runs if run.status.state != "finished"]
+
+
+@owner_only
+def fetch(name: str, progress: gr.Progress = gr.Progress()) -> Any:  # noqa: B008
+    progress(None, public.CREDITS[name])
+
+    def show(done: int, total: int | None) -> None:
+        progress((done // 10**6, total and total // 10**6), public.CREDITS[name], unit="MB")
+
+    return _chosen(public.get_dataset(name, show))
+
+
+@owner_only
+def inspect(
+    choice: str | None,
+    task: str,
+    earlier: DatasetReport | None,
+    progress: gr.Progress = gr.Progress(),  # noqa: B008
+) -> tuple[Any, Any, Any]:
+    kind = TASKS[task].data
+    if not choice:
+        return None, gr.update(value="", visible=False), views.LAYOUT_HINT
+    try:
+        folder = folder_of(choice)
+        if earlier and earlier.folder == folder and earlier.kind == kind == "stages":
+            return gr.skip(), gr.skip(), gr.skip()  # and keep the order that the user typed
+        report = describe(folder, kind, lambda *counts: progress(counts, "Reading", unit="photos"))
+    except InputError as error:
+        return None, gr.update(value="", visible=False), views.notice(str(error)) + views.LAYOUT_HINT
+    names = ", ".join(row.name.replace(",", " ") for row in report.rows) if kind == "stages" else ""
+    return report, gr.update(value=names, visible=kind == "stages"), views.sheet(report, names)
+
+
+@owner_only
+def reorder(report: DatasetReport | None, stages: str) -> Any:
+    return views.sheet(report, stages) if report else gr.skip()
+
+
+def _chosen(folder: Path) -> Any:
+    return gr.update(choices=list(archives.list_datasets()), value=folder.name)

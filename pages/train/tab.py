@@ -1,0 +1,68 @@
+"""The Train tab: the owner's gate, the runs, and the form for a new one."""
+
+import os
+from typing import Any
+
+import gradio as gr
+
+from pages.server import access
+from pages.shared import look
+from pages.train import form as train_form
+from pages.train import hub
+from pages.train import runs as train_runs
+from pages.train.views import QUIET, notice
+from ripeness.training import space
+
+POLL_SECONDS = 2
+# Another tab's button names a task in `window.trainTask`, then opens this one.
+_ASKED_TASK = "task => { const asked = window.trainTask; window.trainTask = null; return asked ?? task; }"
+
+
+def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+    if note := space.training_note():
+        gr.HTML(notice(note), elem_classes="train", padding=False)
+    with gr.Column(visible=False) as gate:
+        gr.Markdown(
+            "Training uses this server's disk and processor, so only its owner may start or see runs."
+        )
+        if demo.space_id and os.environ.get("OAUTH_CLIENT_ID"):
+            gr.LoginButton()
+        key = gr.Textbox(
+            label="Owner's key",
+            type="password",
+            info="Printed where the app was launched, or set as RIPENESS_OWNER_KEY.",
+        )
+        sign_in = gr.Button("Sign in with the key", variant="primary")
+    with gr.Column(visible=False, elem_classes="train") as workspace:
+        timer = gr.Timer(POLL_SECONDS, active=False)
+        runs = train_runs.Runs(timer)
+        form = train_form.Form(runs)
+        hub.build(runs.selected)
+
+    def enter(task: str) -> dict[Any, Any]:
+        owner = access.is_owner()
+        shown = {
+            gate: gr.update(visible=not owner),
+            workspace: gr.update(visible=owner),
+            timer: gr.Timer(active=owner),
+        }
+        return shown | (form.choices(task) if owner else {})
+
+    def check_key(task: str) -> dict[Any, Any]:
+        if not access.is_owner():
+            raise gr.Error("That is not the owner's key.", print_exception=False)
+        return enter(task)
+
+    outputs = [gate, workspace, timer, form.data.choice, form.start_from, form.device]
+    entered = tab.select(enter, form.task, outputs, api_name="train_enter", **QUIET)
+    runs.refresh_after(entered)
+    entered.then(None, form.task, form.task, js=_ASKED_TASK)
+    keeping = gr.on([sign_in.click, key.submit], None, key, key, js=look.static("train/sign-in.js"))
+    runs.refresh_after(keeping.then(check_key, form.task, outputs, api_name="train_sign_in", **QUIET))
+
+    def leave(event: gr.SelectData) -> Any:
+        """The other tabs make no requests while they are used, so polling ends with this one."""
+        return gr.skip() if event.value == tab.label else gr.Timer(active=False)
+
+    assert isinstance(tab.parent, gr.Tabs)
+    tab.parent.select(leave, None, timer, api_name="train_leave", **QUIET)

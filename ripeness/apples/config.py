@@ -1,0 +1,30 @@
+"""What a checkpoint's config says about an apple network. No torch here: inference reads it too."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ripeness import checkpoints
+from ripeness.apples.options import Attention
+from ripeness.errors import InputError
+
+TASKS = ("grader", "finder", "defects")
+
+
+class NetworkConfig(BaseModel):
+    task: str
+    classes: list[str] = Field(min_length=1, max_length=1000)
+    size: int = Field(ge=64, le=1024)
+    attention: Attention
+    widths: list[int] | None = Field(
+        default=None, min_length=12, max_length=12
+    )  # inner channels of each block
+    temperature: float = Field(default=1.0, gt=0)  # divides the grader's logits, to calibrate them
+
+
+def read_network_config(folder: Path, task: str | None = None) -> NetworkConfig:
+    config = checkpoints.read_config(folder, task)
+    try:
+        return NetworkConfig.model_validate(config.model | {"task": config.task})
+    except ValidationError:
+        raise InputError(f"{folder} does not hold an apple grader, finder or defect detector.") from None

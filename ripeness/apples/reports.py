@@ -1,0 +1,65 @@
+"""What grading returns, and the settings that shape it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ripeness.errors import InputError
+
+Box = tuple[int, int, int, int]  # x0, y0, x1, y1 in the upright photo's pixels
+
+LEVELS = ("none", "slight", "moderate", "severe")
+UNSURE_BELOW = 0.75
+
+
+@dataclass(frozen=True)
+class GradeSettings:
+    sensitivity: float = 0.5  # higher calls fainter marks defects
+    moderate: float = 0.05  # the damaged share at which slight becomes moderate
+    severe: float = 0.25
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.sensitivity <= 1:
+            raise InputError("Sensitivity runs from 0 to 1.")
+        if not 0 < self.moderate < self.severe <= 1:
+            raise InputError(
+                "Moderate damage must start above zero and below severe, and severe at 100% (1) or less."
+            )
+
+    def level(self, share: float) -> str:
+        return LEVELS[(share > 0) + (share >= self.moderate) + (share >= self.severe)]
+
+
+@dataclass(frozen=True)
+class Defect:
+    box: Box
+    score: float
+
+
+@dataclass(frozen=True)
+class Apple:
+    box: Box
+    grade: str
+    confidence: float
+    damage_share: float
+    damage_level: str
+    defects: list[Defect]
+
+    @property
+    def unsure(self) -> bool:
+        """Whether a person should look at this one."""
+        return self.confidence < UNSURE_BELOW
+
+
+@dataclass(frozen=True)
+class GradeReport:
+    """One photo's apples, the largest first, or why it could not be read."""
+
+    file: str
+    size: tuple[int, int] = (0, 0)
+    apples: list[Apple] = field(default_factory=list)
+    error: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        if self.error:
+            return {"file": self.file, "error": self.error}
+        return {"file": self.file, "apples": [asdict(apple) for apple in self.apples]}

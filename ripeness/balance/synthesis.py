@@ -1,0 +1,158 @@
+"""Making synthetic photos of a class from real ones. The command, the tab and the study all use this."""
+
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+
+from ripeness.balance import draws
+from ripeness.balance.spans import find_spans
+from ripeness.errors import InputError
+from ripeness.photos import Photo, open_photo
+from ripeness.ripening.methods.registry import STEPPING, method_of, weights_for
+from ripeness.ripening.ripener import NoFruitError, Ripening, load_networks
+
+QUALITY = 95
+Namer = Callable[[Path, int, int], Path]  # a new file, from a source, its wanted class and a serial number
+
+
+@dataclass(frozen=True)
+class SyntheticImage:
+    file: Path
+    stage: int  # its class, as an index into the maker's photos
+    source: Path
+    day: float
+
+
+class Synthesizer:
+    def __init__(self, photos: dict[str, list[Path]], crop: str | Path, method: str | None) -> None:
+        """`photos` holds each class's real training photos by its name, least ripe first."""
+        self.crop, self.method = crop, method or method_of(weights_for(crop, method))
+        self.config = load_networks(crop, self.method)[0].config
+        self.names = list(photos)
+        self.sources = [path for own in photos.values() for path in own]
+        self.classes = np.repeat(range(len(photos)), [len(own) for own in photos.values()])
+        self.spans = find_spans(photos, self.config, self._age)
+        self.fruitless = np.zeros(len(self.sources), bool)
+
+    def fill(self, needs: list[int], name: Namer, seed: int = 0) -> Generator[SyntheticImage, None, None]:
+        """Write `needs` images of each class. A source with no fruit passes its share on to the others."""
+        left, rng = list(needs), np.random.default_rng(seed)
+        serial = 1
+        with _workers() as pool:
+            while any(left):
+                chosen = ~self.fruitless
+                if self.method not in STEPPING:
+                    chosen = draws.shortlist(self.classes, chosen, sum(left), rng)
+                uses = np.stack([self._uses(stage, need, chosen, rng) for stage, need in enumerate(left)], 1)
+                drawn = rng.permutation(np.flatnonzero(uses.any(1)))
+                firsts = serial + uses[drawn].sum(1).cumsum() - uses[drawn].sum(1)
+                serial += sum(left)
+                # In parts, so that waiting work and finished rows take little memory.
+                for part in np.array_split(np.arange(len(drawn)), len(drawn) // 256 + 1):
+                    jobs = [(drawn[i], uses[drawn[i]], firsts[i], name, seed) for i in part]
+                    for images in pool.map(lambda job: self._ripen(*job), jobs):
+                        for made in images:
+                            left[made.stage] -= 1
+                            yield made
+
+    def _uses(self, stage: int, need: int, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        if not need:
+            return np.zeros(len(self.sources), int)
+        chance = draws.chances(self.classes, chosen, stage)
+        if self.method == "cyclegan":  # which leaves a fruit of the wanted stage as it is
+            chance *= self.classes != stage
+        if not chance.any():
+            raise InputError(f"No photo shows a {self.config.crop} to make '{self.names[stage]}' from.")
+        return draws.uses(chance, need, rng)
+
+    def _ripen(
+        self, index: int, uses: np.ndarray, first: int, name: Namer, seed: int
+    ) -> list[SyntheticImage]:
+        source, rng = self.sources[index], np.random.default_rng([seed, first])
+        ripening = self._find(source)
+        if ripening is None:
+            self.fruitless[index] = True
+            return []
+        stages = np.repeat(range(len(uses)), uses).tolist()
+        days = [
+            day for span, n in zip(self.spans, uses, strict=True) if n for day in draws.days(span, n, rng)
+        ]
+        if self.method in STEPPING:
+            frames = self._stepped(ripening, index, stages, days, rng)
+        else:
+            frames = self._labelled(ripening, index).frames(days)
+        made = []
+        for number, (stage, day, frame) in enumerate(zip(stages, days, frames, strict=True), first):
+            made.append(SyntheticImage(name(source, stage, number), stage, source, day))
+            save(frame, made[-1].file)
+        return made
+
+    def _stepped(
+        self, ripening: Ripening, index: int, stages: list[int], days: list[float], rng: np.random.Generator
+    ) -> Iterator[Image.Image]:
+        """These methods give one picture a stage, so each further one starts from another framing."""
+        for place, day in enumerate(days):
+            again = stages[place] in stages[:place]
+            other = self._find(_reframed(open_photo(self.sources[index]), rng)) if again else None
+            yield from self._labelled(other or ripening, index).frames([day])
+
+    def _labelled(self, ripening: Ripening, index: int) -> Ripening:
+        """The middle fruit's class is known, so its estimated day is kept inside that class."""
+        middle, (first, last) = _middle_fruit(ripening), self.spans[self.classes[index]]
+        days = ripening.own_days.clone()
+        days[middle] = days[middle].clamp(first + 0.01, last - 0.01)
+        ripening.own_days = days
+        return ripening
+
+    def _find(self, photo: Photo) -> Ripening | None:
+        try:
+            ripening = Ripening(photo, self.crop, self.method)
+        except NoFruitError:
+            return None
+        # If only a neighbour was found, the photo's subject would keep its stage under a new label.
+        x0, y0, x1, y1 = ripening.fruits[_middle_fruit(ripening)].window
+        return ripening if max(x0, y0) < 0.6 and min(x1, y1) > 0.4 else None
+
+    def _age(self, photo: Path) -> float | None:
+        ripening = self._find(photo)
+        return float(ripening.own_days[_middle_fruit(ripening)]) if ripening else None
+
+
+def save(image: Image.Image, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    image.save(file, quality=QUALITY, compress_level=1)
+
+
+def weights_name(checkpoint: Path) -> str:
+    """A run's checkpoint goes by the run's name. The whole path would say too much about this computer."""
+    folder = checkpoint.resolve()
+    return folder.parent.name if folder.name == "checkpoint" else folder.name
+
+
+def _middle_fruit(ripening: Ripening) -> int:
+    centres = np.array([fruit.window for fruit in ripening.fruits]).reshape(-1, 2, 2).mean(1)
+    return int(np.square(centres - 0.5).sum(1).argmin())
+
+
+def _reframed(photo: Image.Image, rng: np.random.Generator) -> Image.Image:
+    left, top, right, bottom = rng.uniform(0, 0.04, 4) * (photo.size * 2)
+    photo = photo.resize(photo.size, box=(left, top, photo.width - right, photo.height - bottom))
+    return ImageOps.mirror(photo) if rng.random() < 0.5 else photo
+
+
+@contextmanager
+def _workers() -> Iterator[ThreadPoolExecutor]:
+    """A photo to a core: these networks are too small to share out one pass."""
+    threads = torch.get_num_threads()
+    pool = ThreadPoolExecutor(min(8, threads), initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)

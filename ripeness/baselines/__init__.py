@@ -1,1 +1,0 @@
-"""The methods that RipenessGAN is compared with: CycleGAN, DDPM and a plain tint."""

@@ -1,1 +1,0 @@
-"""RipenessGAN: find the fruit, estimate its growth day, show it at another."""

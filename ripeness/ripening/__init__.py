@@ -1,0 +1,1 @@
+"""Estimate a fruit's growth day, and show it on another."""

@@ -1,0 +1,104 @@
+"""A split's fruits, cut out once and kept on disk, each with its day."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from ripeness.data.staged import Item
+from ripeness.days import LAST_DAY, infer_days
+from ripeness.files import atomic
+from ripeness.photos import open_photo
+from ripeness.seeing.cutouts import masks_of
+from ripeness.seeing.fruit import Fruit, to_square
+from ripeness.seeing.network import Matte
+
+
+def limited(items: list[Item], most: int) -> list[Item]:
+    """At most `most` photos, evenly from the stages. Each stage takes the same fruits first."""
+    if len(items) <= most:
+        return items
+    names = np.random.default_rng(0).permutation(sorted({item.fruit or str(item.path) for item in items}))
+    order = {name: place for place, name in enumerate(names)}
+    stages = defaultdict(list)
+    for item in sorted(items, key=lambda item: order[item.fruit or str(item.path)]):
+        stages[item.stage].append(item)
+    return [item for own in stages.values() for item in own[: most // len(stages)]]
+
+
+class FruitDataset:
+    def __init__(self, items: list[Item], stages: int, side: int, matte: Matte, file: Path) -> None:
+        if not file.exists():
+            with atomic(file) as partial, partial.open("wb") as out:
+                for item in tqdm(items, "Cutting out fruit", leave=False, disable=None):
+                    out.write(_square(item, side, matte).tobytes())
+        self.squares = np.memmap(file, np.uint8, "r", shape=(len(items), side, side, 4))
+        self.stages = np.array([item.stage for item in items])
+        skins = [_skin(square) for square in self.squares]
+        self.colours = np.array([skin.mean(0) for skin in skins])
+        inferred = infer_days(np.array([_percentiles(skin) for skin in skins]), self.stages, stages)
+        self.days = np.array(
+            [d if i.growth_day is None else i.growth_day for i, d in zip(items, inferred, strict=True)]
+        )
+        self.days = self.days.clip(0, LAST_DAY)
+        series = defaultdict(list)
+        for index, item in enumerate(items):
+            series[item.fruit or item.path].append(index)
+        # A series is of use only if the fruit ripened in it.
+        groups = [series[item.fruit or item.path] for item in items]
+        self.series = [group if np.ptp(self.stages[group]) else None for group in groups]
+        self._chance = 1 / np.bincount(self.stages)[self.stages]
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+    def palettes(self, count: int = 768) -> np.ndarray:
+        """For each whole day, pixels of fruits of about that day: 57 x count x 3."""
+        rng, rows = np.random.default_rng(0), []
+        for day in range(LAST_DAY + 1):
+            near = np.exp(-0.5 * ((self.days - day) / 3) ** 2) + 1e-12
+            fruits = rng.choice(len(self), count // 16, p=near / near.sum())
+            rows.append(np.concatenate([rng.choice(_skin(self.squares[index]), 16) for index in fruits]))
+        return np.array(rows)
+
+    def draw(self, rng: np.random.Generator, count: int, first: float = 1) -> np.ndarray:
+        """Indices, with every stage as likely as the next and the first `first` times so."""
+        chance = self._chance * np.where(self.stages == 0, first, 1)
+        return rng.choice(len(self), count, p=chance / chance.sum())
+
+    def partners(self, rng: np.random.Generator, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each fruit a target: itself on any day if it has a series (True), or else any fruit."""
+        series = [self.series[index] for index in indices]
+        others = self.draw(rng, len(indices))
+        picks = [
+            rng.choice(own, p=self._chance[own] / self._chance[own].sum()) if own else other
+            for own, other in zip(series, others, strict=True)
+        ]
+        return np.array(picks), np.array([own is not None for own in series])
+
+    def batch(self, indices: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
+        """N x 4 x S x S fruits in 0..1, and their days."""
+        fruits = torch.from_numpy(self.squares[indices]).to(device).permute(0, 3, 1, 2) / 255
+        return fruits, torch.from_numpy(self.days[indices]).float().to(device)
+
+
+def _square(item: Item, side: int, matte: Matte) -> np.ndarray:
+    photo = np.asarray(open_photo(item.path, 3 * side))
+    mask = masks_of(item, photo, matte)[0]
+    fruit = Fruit.from_mask(mask if mask.max() > 0.5 else np.ones_like(mask), band=2)
+    return (255 * to_square(*fruit.outline(photo).cut(), side)[0]).round().astype(np.uint8)
+
+
+def _skin(square: np.ndarray) -> np.ndarray:
+    """A sample of the fruit's pixels."""
+    step = len(square) // 24
+    pixels = np.asarray(square[::step, ::step]).reshape(-1, 4)
+    return pixels[pixels[:, 3] >= pixels[:, 3].max() * 0.8, :3] / np.float32(255)
+
+
+def _percentiles(skin: np.ndarray) -> np.ndarray:
+    hue = skin / (skin.sum(1, keepdims=True) + 0.1)
+    return np.percentile(np.hstack([skin, hue]), [15, 50, 85], axis=0).ravel()

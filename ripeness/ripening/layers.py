@@ -1,0 +1,67 @@
+"""Parts that the generator and the discriminator share."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ripeness.days import LAST_DAY
+
+CLASS_WIDTH, DAY_WIDTH = 32, 16
+CODE_WIDTH = CLASS_WIDTH + DAY_WIDTH
+BACKDROP = 0.8
+
+
+def on_backdrop(colours: Tensor, alpha: Tensor) -> Tensor:
+    """Fruit on plain grey, in -1..1. No network that judges or changes a fruit sees its surroundings."""
+    return (2 * alpha * (colours - BACKDROP)).add_(2 * BACKDROP - 1)
+
+
+def interpolate_rows(table: Tensor, position: Tensor) -> Tensor:
+    rows = torch.arange(len(table), device=table.device)
+    return (1 - (position.clamp(0, len(table) - 1)[..., None] - rows).abs()).clamp(min=0) @ table
+
+
+class DayCode(nn.Module):
+    """A day's class embedding and growth-day embedding, side by side."""
+
+    blur: Tensor
+
+    def __init__(self, stages: int, smooth: bool) -> None:
+        super().__init__()
+        self.smooth = smooth
+        days = torch.arange(LAST_DAY + 1.0)
+        waves = torch.cos(torch.pi * days[:, None] / LAST_DAY * torch.linspace(0.5, 4, DAY_WIDTH))
+        self.classes = nn.Parameter(torch.randn(stages, CLASS_WIDTH) * (0.1 if smooth else 1))
+        self.days = nn.Parameter(waves if smooth else torch.randn_like(waves))
+        self.register_buffer(
+            "blur", (-0.5 * ((days[:, None] - days) / 2.5) ** 2).softmax(1), persistent=False
+        )
+
+    def forward(self, day: Tensor) -> Tensor:
+        stage = day * len(self.classes) / LAST_DAY
+        if not self.smooth:
+            return torch.cat(
+                [interpolate_rows(self.classes, stage.floor()), interpolate_rows(self.days, day)], -1
+            )
+        # Blending neighbouring rows keeps the slider from jumping at a stage's border.
+        blended = interpolate_rows(self.classes, stage - 0.5), interpolate_rows(self.blur @ self.days, day)
+        return torch.cat(blended, -1)
+
+
+class SelfAttention(nn.Module):
+    """As in SAGAN."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query, self.key = (nn.Conv2d(width, max(1, width // 8), 1) for _ in range(2))
+        self.value = nn.Conv2d(width, width, 1)
+        self.gain = nn.Parameter(torch.zeros(1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        query, key, value = (layer(x).flatten(2).mT[:, None] for layer in (self.query, self.key, self.value))
+        attended = F.scaled_dot_product_attention(query, key, value, scale=1.0)
+        return x + self.gain * attended[:, 0].mT.reshape(x.shape)
+
+
+def with_code(features: Tensor, code: Tensor) -> Tensor:
+    return torch.cat([features, code[..., None, None].expand(-1, -1, *features.shape[2:]).to(features)], 1)

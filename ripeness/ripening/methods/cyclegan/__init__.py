@@ -1,0 +1,1 @@
+"""CycleGAN between a crop's stages."""

@@ -1,0 +1,67 @@
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from ripeness.ripening.methods.ripenessgan.options import StagedOptions
+
+
+class CycleArchitecture(BaseModel):
+    width: int = Field(default=16, ge=4, description="Channels of a generator's first layer")
+    blocks: int = Field(default=9, ge=1, description="ResNet blocks in a generator")
+    residual: bool = Field(default=True, description="Add the generator's output to the photo")
+
+
+class CycleOptions(CycleArchitecture, StagedOptions):
+    batch_size: int = Field(default=2, ge=1, description="Pairs of fruits a step, in each process")
+    learning_rate: float = Field(default=4e-4, gt=0, description="Peak learning rate")
+    critic_width: int = Field(default=16, ge=4, description="Channels of a PatchGAN's first layer")
+    adversarial: float = Field(default=1, ge=0, description="Weight of the least-squares adversarial loss")
+    cycle: float = Field(default=10, ge=0, description="Weight of the way there and back")
+    identity: float = Field(default=1, ge=0, description="Weight of keeping fruit of the target stage")
+    pool: int = Field(default=50, ge=1, description="Earlier fakes that the discriminators see again")
+
+
+class DiffusionArchitecture(BaseModel):
+    widths: list[int] = Field(
+        default=[32, 48, 64, 96], min_length=2, max_length=5, description="U-Net channels, multiples of 8"
+    )
+    layers: int = Field(default=1, ge=1, description="ResNet blocks on each level")
+    attention_levels: int = Field(default=2, ge=1, description="How many of the lowest levels attend")
+    patch: Literal[1, 2] = Field(default=2, description="Side of the pixel blocks that the U-Net works on")
+    prediction: Literal["epsilon", "v_prediction"] = Field(
+        default="v_prediction", description="What the U-Net predicts"
+    )
+    schedule: Literal["linear", "squaredcos_cap_v2"] = Field(
+        default="squaredcos_cap_v2", description="How noise grows over the 1,000 steps"
+    )
+    inference_steps: int = Field(default=50, ge=1, le=1000, description="Denoising steps from pure noise")
+    strength: float = Field(default=0.94, gt=0, le=1, description="How far a photo is noised to translate it")
+
+
+class DiffusionOptions(DiffusionArchitecture, StagedOptions):
+    batch_size: int = Field(default=8, ge=1, description="Fruits a step, in each process")
+    clip_norm: float = Field(default=1.0, gt=0, description="Largest gradient norm")
+    warmup_steps: int = Field(default=100, ge=0, description="Steps over which the rate rises to its peak")
+
+
+CYCLEGAN = {
+    "default": CycleOptions(),
+    "paper": CycleOptions(
+        size=192, width=64, critic_width=64, residual=False, batch_size=1, learning_rate=2e-4, identity=5
+    ),
+}
+DDPM = {
+    "default": DiffusionOptions(),
+    "paper": DiffusionOptions(
+        size=192,
+        widths=[64, 128, 256, 512, 512],
+        layers=2,
+        attention_levels=3,
+        patch=1,
+        prediction="epsilon",
+        schedule="linear",
+        strength=0.7,
+        learning_rate=1e-4,
+        ema_decay=0.999,
+    ),
+}

@@ -1,0 +1,1 @@
+"""RipenessGAN, in the paper's form and in ours."""

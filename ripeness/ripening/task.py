@@ -1,0 +1,67 @@
+"""What every task that ripens fruit shares: the cut-out photos, their colour range and the sample grid."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ripeness.data.staged import Item, read_staged
+from ripeness.days import FILMSTRIP, LAST_DAY
+from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by_day
+from ripeness.nn.grids import grid
+from ripeness.ripening.dataset import FruitDataset, limited
+from ripeness.ripening.layers import on_backdrop
+from ripeness.ripening.methods.ripenessgan.options import StagedOptions
+from ripeness.seeing.network import load_matte
+from ripeness.training.task import Setup, Task
+
+OptionsT = TypeVar("OptionsT", bound=StagedOptions)
+MOST_VALIDATION = 700
+
+
+class StagedTask(Task[OptionsT]):
+    def __init__(self, options: OptionsT, setup: Setup) -> None:
+        super().__init__(options, setup)
+        self.staged, self.teacher = read_staged(setup.data, setup.stages), load_matte()
+        self.train = self._bank("train", limited(self.staged.train, options.max_photos))
+        self.val = self._bank("val", limited(self.staged.val, min(options.max_photos, MOST_VALIDATION)))
+        colours = lab(torch.from_numpy(self.train.colours)).double().numpy()
+        self.crop: dict[str, Any] = {
+            "crop": self.staged.name,
+            "stages": self.staged.stages,
+            "real_range": percentiles_by_day(colours, self.train.days).round(1).tolist(),
+        }
+
+    def _bank(self, split: str, items: list[Item]) -> FruitDataset:
+        file = self.setup.cache / f"{split}-{len(items)}"
+        return FruitDataset(items, len(self.staged.stages), self.options.size, self.teacher, file)
+
+    def scores(self, model: Any, ripened: int) -> dict[str, float]:
+        """The day error on all validation fruit, and the colour error on about `ripened` of them."""
+        device, misses = self.setup.device, []
+        errors: list[Tensor] = []
+        rng = np.random.default_rng(0)
+        for sources in np.array_split(rng.permutation(len(self.val)), len(self.val) // 16 + 1):
+            fruits, days = self.val.batch(sources, device)
+            own = model.estimator(fruits).clamp(0, LAST_DAY)
+            misses.append((own - days).abs())
+            if 16 * len(errors) < ripened:
+                real, day = self.val.batch(self.val.partners(rng, sources)[0], device)
+                made = mean_colour(model.generator(fruits, own, day[:, None])[:, 0], fruits[:, 3:])
+                errors.append(colour_distance(made, mean_colour(real[:, :3], real[:, 3:])))
+        return {"colour_error": float(torch.cat(errors).mean()), "day_error": float(torch.cat(misses).mean())}
+
+    def samples(self, model: Any) -> Image.Image:
+        """Rows of validation fruit: the photo, then the filmstrip's days."""
+        picks = np.argsort(self.val.days)[(np.array([0.03, 0.15, 0.5, 0.9]) * len(self.val)).astype(int)]
+        fruits, _ = self.val.batch(picks, self.setup.device)
+        days = fruits.new_tensor(FILMSTRIP).expand(len(fruits), -1)
+        made = model.generator(fruits, model.estimator(fruits).clamp(0, LAST_DAY), days)
+        return grid(
+            list((on_backdrop(torch.cat([fruits[:, None, :3], made], 1), fruits[:, None, 3:]) + 1) / 2)
+        )
+
+    def describe(self, model: Any) -> dict[str, Any]:
+        return model.config.model_dump()

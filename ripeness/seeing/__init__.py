@@ -1,0 +1,1 @@
+"""Find, outline and name each fruit in a photo."""

@@ -1,0 +1,1 @@
+"""Whether generated images make a stage classifier better."""

@@ -1,0 +1,76 @@
+"""Photos as a frozen ImageNet ResNet-18 sees them, under ordinary augmentation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+from torchvision.transforms import v2
+
+from ripeness.nn.pretrained import RESNET, pretrained
+from ripeness.photos import open_photo
+from ripeness.training import devices
+
+BACKBONE = RESNET
+FEWEST_VIEWS = 600  # of a stage. Oversampling works only if a few photos come back looking different
+BATCH = 64
+
+
+@dataclass(frozen=True)
+class Views:
+    features: Tensor
+    stages: Tensor
+    worth: Tensor  # the views of one photo add up to 1
+
+
+class Backbone:
+    def __init__(self, side: int, device: torch.device) -> None:
+        self.side, self.device = side, device
+        self.network: Any = pretrained(BACKBONE)
+        devices.place(self.network, [], device)
+        self.augment = v2.Compose(
+            [
+                v2.RandomResizedCrop(side, scale=(0.75, 1), ratio=(0.9, 1.1)),
+                v2.RandomHorizontalFlip(),
+                v2.ColorJitter(brightness=0.1),
+            ]
+        )
+
+    def plain(self, photos: Sequence[tuple[Path, int]]) -> Views:
+        """One view of each photo's middle, for scoring."""
+        size = (self.side, self.side)
+        images = (ImageOps.fit(self._square(path), size, bleed=0.03) for path, _ in photos)
+        return Views(
+            self._read(images), torch.tensor([stage for _, stage in photos]), torch.ones(len(photos))
+        )
+
+    def augmented(self, photos: Sequence[tuple[Path, int]], views: int) -> Views:
+        """At least `views` random views of each photo, and more where a stage has few photos."""
+        stages = torch.tensor([stage for _, stage in photos])
+        counts = (FEWEST_VIEWS / stages.bincount()[stages]).round().long().clamp(min=views)
+        squares = (self._square(path) for path, _ in photos)
+        images = (self.augment(s) for s, count in zip(squares, counts, strict=True) for _ in range(count))
+        with torch.random.fork_rng([]):
+            torch.manual_seed(0)
+            features = self._read(images)
+        return Views(features, stages.repeat_interleave(counts), (1 / counts).repeat_interleave(counts))
+
+    def _square(self, path: Path) -> Image.Image:
+        photo = open_photo(path, 4 * self.side)
+        return ImageOps.fit(photo, (min(photo.size),) * 2)
+
+    @torch.no_grad()
+    def _read(self, images: Iterator[Image.Image]) -> Tensor:
+        """The mean of every level's channels: the early ones carry colour, and the late ones texture."""
+        rows = []
+        while batch := list(islice(images, BATCH)):
+            pixels = torch.from_numpy(np.array(batch)).to(self.device).permute(0, 3, 1, 2)
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=devices.has_bf16(self.device)):
+                levels = self.network.forward_intermediates((pixels - 115.0) / 58, intermediates_only=True)
+            rows.append(torch.cat([level.mean((2, 3), dtype=torch.float32) for level in levels], 1).cpu())
+        return torch.cat(rows)

@@ -1,0 +1,44 @@
+from typing import Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from ripeness import checkpoints, paths
+from ripeness.training.options import BaseOptions
+
+STUDY = "study-classifier"
+Method = Literal["ripenessgan", "cyclegan", "ddpm"]
+
+
+class ClassifierSettings(BaseOptions):
+    methods: list[Method] = Field(default=["ripenessgan"], description="Generators whose images are added")
+    crop: str = Field(default="", description="Weights to generate with. Empty: train each for the budget")
+    keep: int = Field(default=0, ge=0, description="Training photos that each later stage keeps; 0 keeps all")
+    per_class: int = Field(default=0, ge=0, description="Fill each stage up to this; 0 is the largest stage")
+    ddpm_images: int = Field(default=40, ge=1, description="Most DDPM images for a stage, as they are slow")
+    seeds: int = Field(default=5, ge=3, description="Classifiers trained for each row")
+    side: int = Field(default=96, ge=32, le=512, description="Side of the classifier's photos, in pixels")
+    views: int = Field(default=2, ge=1, description="Augmented views kept of each real training photo")
+    classifier_steps: int = Field(default=300, ge=1, description="Steps of 256 views, for each classifier")
+
+    @field_validator("crop")
+    @classmethod
+    def _anchored(cls, crop: str) -> str:
+        """A run is resumed from any folder, so it cannot keep a relative path."""
+        if not crop:
+            return crop
+        folder = checkpoints.find(crop).resolve()
+        return folder.name if folder.parent == paths.CHECKPOINTS else str(folder)
+
+    @model_validator(mode="after")
+    def _scarce_for_all(self) -> "ClassifierSettings":
+        if self.keep and self.crop:
+            raise ValueError("with keep, the generators may see only the kept photos, so leave crop empty")
+        return self
+
+
+ALL: list[Method] = ["cyclegan", "ddpm", "ripenessgan"]
+PRESETS = {
+    "default": ClassifierSettings(),
+    "paper": ClassifierSettings(methods=ALL),
+    "scarce": ClassifierSettings(methods=ALL, keep=20),
+}

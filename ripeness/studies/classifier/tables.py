@@ -1,0 +1,74 @@
+"""A classifier study's tables and method, as text."""
+
+from typing import Any
+
+from ripeness.studies.classifier.scores import ROWS
+from ripeness.studies.results import Results
+
+Table = tuple[list[str], list[list[Any]]]  # the header and the rows
+BY_STAGE = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+MATTE = (
+    "All generators cut fruit out with the shipped matte, and RipenessGAN's day estimator starts from its "
+    "backbone. It learned outlines from the shipped crops' full training sets, without their stages."
+)
+
+
+def rows_of(findings: dict[str, Any]) -> dict[str, Any]:
+    """By the name that is shown."""
+    return {name: findings["rows"][key] for key, name in ROWS.items() if key in findings["rows"]}
+
+
+def summary(findings: dict[str, Any]) -> Table:
+    rows = [
+        [
+            name,
+            _percent(**row["balanced_accuracy"]),
+            _percent(**row["accuracy"]),
+            f"{sum(row.get('images', [])):,}",
+        ]
+        for name, row in rows_of(findings).items()
+    ]
+    return ["Trained on", "Balanced accuracy, %", "Accuracy, %", "Generated images"], rows
+
+
+def by_stage(findings: dict[str, Any], score: str) -> Table:
+    rows = [
+        [name, *map(_percent, row[score]["mean"], row[score]["spread"])]
+        for name, row in rows_of(findings).items()
+    ]
+    return [f"{BY_STAGE[score]}, %", *findings["stages"]], rows
+
+
+def method(found: Results) -> str:
+    findings, photos = found.findings, found.findings["photos"]
+    trained = " / ".join(f"{count:,}" for count in photos["train"])
+    generators = [
+        f"{name.removeprefix('+ ')}: {_weights(row['generator'])}"
+        for key, name in ROWS.items()
+        if "generator" in (row := findings["rows"].get(key, {})) and key != "matched"
+    ]
+    return " ".join(
+        [
+            f"Data: {found.data}, with {trained} training photos by stage, {sum(photos['val']):,} for "
+            f"validation and {sum(photos['test']):,} for the test.",
+            *["The missing splits were held out of the training photos."] * (not findings["own_splits"]),
+            f"The classifier is a linear layer on a frozen ImageNet ResNet-18 at {findings['side']} px, with "
+            "crops, flips and brightness changes throughout. Each row's strength and penalty are chosen on "
+            f"validation. Figures are the mean and standard deviation of {findings['seeds']} classifier "
+            "seeds, which share their photos and generated images.",
+            *(f"{line}." for line in generators),
+            *[MATTE] * bool(findings["keep"] and generators),
+            f"Measured on {found.hardware}.",
+        ]
+    )
+
+
+def _weights(generator: dict[str, Any]) -> str:
+    budget = f"{generator['steps']:,} steps, {generator['minutes']:.3g} minutes"
+    if generator["weights"]:
+        return f"the weights '{generator['weights']}' ({budget})"
+    return f"trained on these photos alone ({budget} of processor time)"
+
+
+def _percent(mean: float, spread: float) -> str:
+    return f"{100 * mean:.1f} ± {100 * spread:.1f}"

@@ -1,0 +1,121 @@
+"""A comparison's findings as tables, for the Compare tab and for the run's table.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import mean
+from typing import Any
+
+from ripeness.ripening.methods.registry import METHODS
+
+REAL = "Real photos (the floor)"
+IMAGENET = " Only RipenessGAN's discriminator reads ImageNet features, which flatters FID, KID and the stage."
+# A column's title, its format, and whether the lowest or the highest value is the best.
+SCORES = {
+    "fid": ("FID ↓", ".1f", min),
+    "kid": ("KID ↓", ".4f", min),
+    "lpips": ("LPIPS ↓", ".3f", min),
+    "psnr": ("PSNR ↑", ".2f", max),
+    "ssim": ("SSIM ↑", ".3f", max),
+    "stage_accuracy": ("Right stage ↑", ".1%", max),
+}
+WHOLE = {"colour_error": ("Colour error ↓", ".2f", min), "biggest_step": ("Biggest step ↓", ".3f", min)}
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: list[list[Any]]
+    best: set[tuple[int, int]]  # row and column
+
+    def markdown(self) -> str:
+        body = [
+            [f"**{cell}**" if (y, x) in self.best else str(cell or "") for x, cell in enumerate(row)]
+            for y, row in enumerate(self.rows)
+        ]
+        lines = [self.header, ["---"] * len(self.header), *body]
+        return "".join(f"| {' | '.join(cell.replace('|', '/') for cell in line)} |\n" for line in lines)
+
+
+def by_method(findings: dict[str, Any], size: int) -> dict[str, dict[str, Any]]:
+    """Each row's scores at this size by its title, the real photos last."""
+    rows = {METHODS[method]: row for method, row in findings["rows"].items()} | {REAL: findings["real"]}
+    return {name: row | row["by_size"][str(size)] for name, row in rows.items()}
+
+
+def summary(findings: dict[str, Any], size: int) -> Table:
+    rows = {
+        name: row | {key: mean(row[key]) for key in SCORES if key in row}
+        for name, row in by_method(findings, size).items()
+    }
+    columns = SCORES | WHOLE
+    return Table(["Method", *(title for title, *_ in columns.values())], *_ranked(rows, columns))
+
+
+def by_stage(findings: dict[str, Any], size: int) -> Table:
+    table = Table(["Stage", "Method", *(title for title, *_ in SCORES.values())], [], set())
+    for index, stage in enumerate(findings["stages"][1:]):
+        scores = by_method(findings, size).items()
+        rows, best = _ranked({n: {k: row[k][index] for k in SCORES if k in row} for n, row in scores}, SCORES)
+        table.best.update((y + len(table.rows), x + 1) for y, x in best)
+        table.rows.extend([stage, *row] for row in rows)
+    return table
+
+
+def costs(findings: dict[str, Any]) -> Table:
+    lowest = findings["sizes"][-1]
+    rows = {
+        METHODS[method]: row
+        | row.get("curve", [{}])[-1]
+        | ({"widths": ", ".join(map(str, row["widths"]))} if "widths" in row else {})
+        for method, row in findings["rows"].items()
+    }
+    columns = {
+        "size": ("Pixels", "d", None),
+        "widths": ("Widths", "s", None),
+        "parameters": ("Parameters", ",d", None),
+        "minutes": ("Training minutes", "g", None),
+        "steps": ("Steps", ",d", None),
+        "batch_size": ("Batch", "d", None),
+        "training_mb": ("Training MB ↓", ",.0f", min),
+        "training_mb_lowest": (f"At {lowest} px, equal batch ↓", ",.0f", min),
+        "image_ms": ("ms an image ↓", ",.1f", min),
+        "image_ms_lowest": (f"At {lowest} px ↓", ",.1f", min),
+    }
+    return Table(["Method", *(title for title, *_ in columns.values())], *_ranked(rows, columns))
+
+
+def protocol(findings: dict[str, Any]) -> str:
+    networks = findings["networks"]
+    other = "the same fruit's real photo" if findings["paired"] else "a real photo of another fruit"
+    return (
+        f"Unripe {findings['split']} photos are ripened to each later stage, {findings['samples']} a stage. "
+        f"FID and KID compare as many training photos (timm/{networks['fid']}, bilinear to 299 px); "
+        f"at this count FID is high even for real photos. PSNR, SSIM, colour error and LPIPS "
+        f"(timm/{networks['lpips']}, {findings['lpips_samples']} a stage) hold each against {other}. "
+        f"The stage is judged by a classifier on timm/{networks['stage_accuracy']}, trained on real photos."
+        + IMAGENET
+        * (findings["rows"].get("ripenessgan", {}).get("preset") == "fine")
+    )
+
+
+def markdown(findings: dict[str, Any]) -> str:
+    parts = [protocol(findings) + "\n"]
+    for size in findings["sizes"]:
+        parts += [
+            f"## Scored at {size} px\n",
+            *(kind(findings, size).markdown() for kind in (summary, by_stage)),
+        ]
+    return "\n".join([*parts, "## Costs\n", costs(findings).markdown()])
+
+
+def _ranked(rows: dict[str, dict[str, Any]], columns: dict[str, Any]) -> tuple[list, set[tuple[int, int]]]:
+    cells = [
+        [name, *(format(row[key], form) if key in row else None for key, (_, form, _) in columns.items())]
+        for name, row in rows.items()
+    ]
+    best = set()
+    for x, (key, (_, form, pick)) in enumerate(columns.items(), 1):
+        rivals = {y: row[key] for y, (name, row) in enumerate(rows.items()) if key in row and name != REAL}
+        if pick and rivals:
+            best |= {(y, x) for y in rivals if cells[y][x] == format(pick(rivals.values()), form)}
+    return cells, best
