@@ -20,8 +20,9 @@ from playwright.sync_api import expect
 
 import ripeness
 from benchmarks.browser import chromium, running_app
-from ripeness.apples.runtime import Model, open_session
+from ripeness.apples.runtime import Model
 from ripeness.data.examples import EXAMPLES
+from ripeness.nn.runtime import open_session
 from ripeness.photos import open_photo
 from ripeness.studies.apples.speed import race
 
