@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from ripeness import paths
 from ripeness.errors import InputError
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
 FORMAT_VERSION = 1
+ModelT = TypeVar("ModelT", bound="nn.Module")
+Width = Annotated[int, Field(ge=1, le=2048)]  # a layer's channels, limited so that no config fills the memory
 
 
 class Config(BaseModel):
@@ -24,6 +28,7 @@ class Config(BaseModel):
     task: str
     model: dict[str, Any]  # all that the task needs to build the network again
     training: list[dict[str, Any]] = []  # the runs that made these weights, oldest first
+    comparison_of: str | None = None  # the shipped crop in whose comparison these weights are a row
 
 
 def find(name: str | Path) -> Path:
@@ -74,9 +79,43 @@ def load(name: str | Path, task: str | None = None) -> tuple[Config, dict[str, T
     folder = find(name)
     config = read_config(folder, task)
     try:
-        return config, load_file(folder / "model.safetensors")
+        weights = load_file(folder / "model.safetensors")
     except (OSError, SafetensorError) as error:
         raise InputError(f"The weights in {folder} cannot be read: {error}") from None
+    if not all(value.isfinite().all() for value in weights.values()):
+        raise InputError(f"The weights in {folder} are damaged: some are not finite numbers.")
+    return config, weights
+
+
+def load_model(
+    name: str | Path,
+    task: str | None,
+    build: Callable[[dict[str, Any]], ModelT],
+    fits: str = "its config.json",
+) -> ModelT:
+    """The network that `build` makes from the checkpoint's `model` config, with the checkpoint's weights."""
+    folder = find(name)
+    config, weights = load(folder, task)
+    try:
+        with checking(folder):
+            model = build(config.model)
+        model.load_state_dict(weights)
+    except InputError:
+        raise
+    except (RuntimeError, ValueError, LookupError):
+        raise InputError(f"The weights in {folder} do not fit {fits}.") from None
+    return model
+
+
+@contextmanager
+def checking(folder: Path) -> Iterator[None]:
+    """Around the validation of a `model` config, so that a bad value is named in an InputError."""
+    try:
+        yield
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise InputError(f"{folder / 'config.json'} has a bad '{where}': {problem['msg']}.") from None
 
 
 def save(folder: Path, config: Config, model: nn.Module, card: str) -> None:
@@ -90,4 +129,4 @@ def save(folder: Path, config: Config, model: nn.Module, card: str) -> None:
     with atomic(folder / "model.safetensors") as partial:
         save_file(weights, partial)
     write_text(folder / "README.md", card)
-    write_text(folder / "config.json", config.model_dump_json(indent=1) + "\n")
+    write_text(folder / "config.json", config.model_dump_json(indent=1, exclude_none=True) + "\n")

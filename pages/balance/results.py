@@ -75,13 +75,12 @@ def _show(chosen: str | None) -> tuple:
     findings = found.findings
     rows, names = findings["rows"], list(classifier_tables.rows_of(findings))
     rivals = [key for key in rows if key != classifier_scores.FULL]
-    best = classifier_scores.ROWS[max(rivals, key=lambda key: rows[key]["balanced_accuracy"]["mean"])]
     last = max(rivals, key=lambda key: (key == "ripenessgan", "generator" in rows[key]))
     pair = [names[0], classifier_scores.ROWS[last]]
     said = (escape(line).partition(":") for line in classifier_scores.verdicts(findings))
     return (
         "".join(f"<p><b>{claim}:</b>{figures}</p>" for claim, _, figures in said),
-        table(*classifier_tables.summary(findings), {(names.index(best), 1)}),
+        table(*classifier_tables.summary(findings)),
         charts.accuracy(findings),
         "".join(table(*classifier_tables.by_stage(findings, score)) for score in classifier_tables.BY_STAGE),
         f"<p>{escape(classifier_tables.method(found))}</p>",

@@ -9,7 +9,7 @@ from pages.shared import look
 from ripeness.ripening.methods.registry import METHODS
 from ripeness.studies.compare.tables import REAL, SCORES, by_method
 
-COLOURS = dict(zip(METHODS.values(), ["#16a34a", "#56b4e9", "#e69f00", "#cc79a7", "#8b7355"], strict=True))
+COLOURS = {method.label: method.colour for method in METHODS.values()}
 
 
 def by_stage(findings: dict[str, Any], size: int, score: str) -> go.Figure:

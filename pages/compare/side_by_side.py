@@ -12,7 +12,7 @@ from pages.ripen.preview import KEY_DAYS, data_url
 from ripeness.data.series import Series
 from ripeness.days import middle_day
 from ripeness.photos import open_photo
-from ripeness.ripening.methods.registry import METHODS, STEPPING, load_method
+from ripeness.ripening.methods.registry import METHODS, load_method
 from ripeness.ripening.ripener import Ripening
 
 SIDE = 384
@@ -24,9 +24,9 @@ def scene(photo: Path, crop: Path, weights: dict[str, Path], series: Series | No
     fruit = _close_up(photo, crop, _saved_at(photo, crop))
     count = len(fruit.config.stages)
     panels = []
-    for method, name in METHODS.items():
-        days = [middle_day(stage, count) for stage in range(count)] if method in STEPPING else KEY_DAYS
-        panel: dict[str, Any] = {"method": method, "name": name, "steps": method in STEPPING}
+    for method, entry in METHODS.items():
+        days = [middle_day(stage, count) for stage in range(count)] if entry.steps else KEY_DAYS
+        panel: dict[str, Any] = {"method": method, "name": entry.label, "steps": entry.steps}
         if method in weights and method == SLOW:
             panel["frames"] = [None] * count
         elif method in weights:

@@ -1,31 +1,15 @@
 """An apple study's findings as a table, two charts and a line on the method."""
 
-from collections.abc import Callable
 from html import escape
 
 from plotly import graph_objects as go
 
 from pages.shared import look
+from ripeness.studies.apples import tables
 from ripeness.studies.apples.findings import Findings, Row
 from ripeness.studies.results import Results
 
 TRAINED, OTHERS = "#16a34a", "#a8a29e"  # grey rows did not have the study's budget
-
-
-def cells(findings: Findings) -> tuple[list[str], list[list[str | None]]]:
-    """The header and the rows, less the columns that no row fills."""
-    columns: dict[str, Callable[[Row], str | None]] = {
-        "Model": lambda row: row.name,
-        _title(findings.score): lambda row: _percent(row, findings.score) or row.note,
-        "Precision": lambda row: _percent(row, "precision"),
-        "Recall": lambda row: _percent(row, "recall"),
-        "On validation": lambda row: _percent(row, "val"),
-        "Images seen": lambda row: f"{row.images:,}" if row.images else None,
-        "Parameters": lambda row: f"{row.parameters / 1e6:.2f} M" if row.parameters else None,
-        "FPS": lambda row: f"{1000 / row.ms:.0f}" if row.ms else None,
-    }
-    filled = {name: cell for name, cell in columns.items() if any(map(cell, findings.rows))}
-    return list(filled), [[cell(row) for cell in filled.values()] for row in findings.rows]
 
 
 def method(results: Results, findings: Findings) -> str:
@@ -58,9 +42,9 @@ def method(results: Results, findings: Findings) -> str:
 
 def charts(findings: Findings) -> tuple[go.Figure, go.Figure]:
     """The headline score, and beside it the speed, or validation where the rows are one network."""
-    scores = _scores(findings, findings.score, f"{_title(findings.score)} on {findings.split} photos, %")
+    scores = _scores(findings, findings.score, f"{tables.title(findings.score)} on {findings.split} photos, %")
     if not findings.runtime:
-        return scores, _scores(findings, "val", f"{_title(findings.score)} on validation photos, %")
+        return scores, _scores(findings, "val", f"{tables.title(findings.score)} on validation photos, %")
     timed = [row for row in findings.rows if row.ms]
     return scores, _bars(timed, [1000 / (row.ms or 1) for row in timed], "Frames a second", ".0f")
 
@@ -93,14 +77,3 @@ def _bars(rows: list[Row], values: list[float], title: str, form: str) -> go.Fig
     return look.styled(figure, 70 + 42 * len(rows)).update_layout(
         showlegend=False, bargap=0.64, margin={"l": 8, "t": 8}
     )
-
-
-def _percent(row: Row, score: str) -> str | None:
-    mean, spread = row.mean(score), row.spread(score)
-    return (
-        None if mean is None else f"{100 * mean:.1f}" + ("" if spread is None else f" ± {100 * spread:.1f}")
-    )
-
-
-def _title(score: str) -> str:
-    return "mAP@0.5" if score == "mAP" else score.title()

@@ -9,6 +9,7 @@ from pages.grade import findings as grade_findings
 from pages.server import access
 from pages.shared.tables import table
 from ripeness.studies.apples.findings import Findings
+from ripeness.studies.apples.tables import summary
 
 STUDIES = {
     "Graders": "study-graders",
@@ -99,7 +100,7 @@ def show(study: str, chosen: str | None) -> tuple:
         return choices, own, None, None, _paper(study)
     results = available[label]
     findings = Findings.model_validate(results.findings)
-    tables = table(*grade_findings.cells(findings)) + _note(grade_findings.method(results, findings))
+    tables = table(*summary(findings)) + _note(grade_findings.method(results, findings))
     verdict = f"<p><b>{escape(findings.verdict())}</b></p>"
     return choices, verdict, *grade_findings.charts(findings), tables + own + _paper(study)
 

@@ -2,29 +2,31 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from ripeness import checkpoints
 from ripeness.apples.options import Attention
 from ripeness.errors import InputError
 
 TASKS = ("grader", "finder", "defects")
+SHIPPED_WEIGHTS = {"finder": "apple-finder", "grader": "apple-grader", "defects": "apple-defects"}
 
 
 class NetworkConfig(BaseModel):
+    """All that is needed to build a grader, finder or defect detector again."""
+
     task: str
     classes: list[str] = Field(min_length=1, max_length=1000)
     size: int = Field(ge=64, le=1024)
     attention: Attention
-    widths: list[int] | None = Field(
-        default=None, min_length=12, max_length=12
-    )  # inner channels of each block
+    # The inner channels of each block.
+    widths: list[checkpoints.Width] | None = Field(default=None, min_length=12, max_length=12)
     temperature: float = Field(default=1.0, gt=0)  # divides the grader's logits, to calibrate them
 
 
 def read_network_config(folder: Path, task: str | None = None) -> NetworkConfig:
     config = checkpoints.read_config(folder, task)
-    try:
+    if config.task not in TASKS:
+        raise InputError(f"{folder} does not hold an apple grader, finder or defect detector.")
+    with checkpoints.checking(folder):
         return NetworkConfig.model_validate(config.model | {"task": config.task})
-    except ValidationError:
-        raise InputError(f"{folder} does not hold an apple grader, finder or defect detector.") from None

@@ -15,7 +15,6 @@ from ripeness.apples import pruning
 from ripeness.apples.config import NetworkConfig, read_network_config
 from ripeness.apples.detections import Detections, decode
 from ripeness.apples.trunk import CHANNELS, Trunk
-from ripeness.errors import InputError
 from ripeness.nn.mobilenet import mobilenet
 
 STRIDES = (8, 16, 32)
@@ -97,11 +96,7 @@ def build(shape: NetworkConfig, pretrained: bool = False) -> Network:
 
 def load(folder: Path, task: str | None = None) -> tuple[Network, NetworkConfig]:
     shape = read_network_config(folder, task)
-    try:
-        network = build(shape)
-        network.load_state_dict(checkpoints.load(folder)[1])
-    except RuntimeError:
-        raise InputError(f"The weights in {folder} do not fit its config.json.") from None
+    network = checkpoints.load_model(folder, task, lambda _: build(shape))
     return network.requires_grad_(False).eval(), shape
 
 

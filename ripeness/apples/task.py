@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ripeness import checkpoints
 from ripeness.apples import networks, pruning
-from ripeness.apples.config import NetworkConfig, read_network_config
+from ripeness.apples.config import SHIPPED_WEIGHTS, NetworkConfig, read_network_config
 from ripeness.apples.options import AppleOptions
 from ripeness.errors import InputError
 from ripeness.training.task import Step, Task
@@ -26,7 +26,7 @@ class AppleTask(Task[OptionsT]):
         """Make the network, the teacher and the optimiser. `auxiliary` must be complete by now."""
         options = self.options
         start = self.setup.start or (
-            checkpoints.find(f"apple-{self.name}") if options.weights == "shipped" else None
+            checkpoints.find(SHIPPED_WEIGHTS[self.name]) if options.weights == "shipped" else None
         )
         self.shape = NetworkConfig(
             task=self.name, classes=classes, size=options.size, attention=options.attention
@@ -75,7 +75,7 @@ class AppleTask(Task[OptionsT]):
         # Any apple checkpoint will do. Layers that are new, or that mean something else here, start afresh.
         earlier = read_network_config(start)
         model = networks.build(self.shape.model_copy(update={"widths": earlier.widths}))
-        weights = checkpoints.load(start)[1]
+        weights = networks.load(start)[0].state_dict()
         if earlier.classes != self.shape.classes:
             weights = {key: value for key, value in weights.items() if not key.startswith("head.")}
         model.load_state_dict(weights, strict=False)

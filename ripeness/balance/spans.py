@@ -13,7 +13,7 @@ from ripeness.data.staged import stage_labels
 from ripeness.data.survey import Survey
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
-from ripeness.ripening.model import Crop
+from ripeness.ripening.options import Crop
 
 Aging = Callable[[Path], float | None]  # a photo's estimated day, or None if it shows no such fruit
 CHECKED, MEASURED = 3, 24  # photos of a class, to check the crop and to place the class

@@ -14,7 +14,7 @@ from ripeness.balance import draws
 from ripeness.balance.spans import find_spans
 from ripeness.errors import InputError
 from ripeness.photos import Photo, open_photo
-from ripeness.ripening.methods.registry import STEPPING, method_of, weights_for
+from ripeness.ripening.methods.registry import METHODS, method_of, weights_for
 from ripeness.ripening.ripener import NoFruitError, Ripening, load_networks
 
 QUALITY = 95
@@ -47,7 +47,7 @@ class Synthesizer:
         with _workers() as pool:
             while any(left):
                 chosen = ~self.fruitless
-                if self.method not in STEPPING:
+                if not METHODS[self.method].steps:
                     chosen = draws.shortlist(self.classes, chosen, sum(left), rng)
                 uses = np.stack([self._uses(stage, need, chosen, rng) for stage, need in enumerate(left)], 1)
                 drawn = rng.permutation(np.flatnonzero(uses.any(1)))
@@ -65,7 +65,7 @@ class Synthesizer:
         if not need:
             return np.zeros(len(self.sources), int)
         chance = draws.chances(self.classes, chosen, stage)
-        if self.method == "cyclegan":  # which leaves a fruit of the wanted stage as it is
+        if METHODS[self.method].keeps_own_stage:
             chance *= self.classes != stage
         if not chance.any():
             raise InputError(f"No photo shows a {self.config.crop} to make '{self.names[stage]}' from.")
@@ -83,7 +83,7 @@ class Synthesizer:
         days = [
             day for span, n in zip(self.spans, uses, strict=True) if n for day in draws.days(span, n, rng)
         ]
-        if self.method in STEPPING:
+        if METHODS[self.method].steps:
             frames = self._stepped(ripening, index, stages, days, rng)
         else:
             frames = self._labelled(ripening, index).frames(days)

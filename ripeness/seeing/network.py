@@ -55,6 +55,5 @@ class Matte(nn.Module):
 
 
 def load_matte(name: str | Path = "matte") -> Matte:
-    matte = Matte()
-    matte.load_state_dict(checkpoints.load(name, "matte")[1])
+    matte = checkpoints.load_model(name, "matte", lambda _: Matte())
     return matte.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]

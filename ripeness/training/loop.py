@@ -73,7 +73,7 @@ def amend(run: Run, device: str | None, options: dict[str, Any]) -> None:
 
 def work(run: Run, device_name: str, queue: bool, listener: Listener | None = None) -> Path:
     began = time.monotonic()
-    study = _is_main() and bool(TASKS[run.spec.task].shown_in)  # the others may not read the folder yet
+    study = _is_main() and TASKS[run.spec.task].study  # the others may not read the folder yet
     if study and "WORLD_SIZE" in os.environ:
         raise InputError("A study runs in one process. Start it without torchrun.")
     session = Session(run, _is_main(), listener, saves=not study)

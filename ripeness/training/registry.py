@@ -11,35 +11,29 @@ from ripeness.errors import InputError
 
 @dataclass(frozen=True)
 class Entry:
+    """A task or a study that can be trained, named so that listing it imports no torch."""
+
     summary: str
     data: Literal["stages", "classes", "boxes"]
     task: str  # "module:Class", imported on first use
     presets: str  # "module:NAME", a dict of Options by preset name, in a module that does not import torch
-    shown_in: str = ""  # of a study: the tab that shows its results
+    study: bool = False  # a run made of other runs, which gives results and no weights
+    shown_in: str = ""  # the tab that the Train tab points to for its results
 
     def load_presets(self) -> dict[str, Any]:
         return resolve_name(self.presets)
 
 
+# Tasks are built on this folder, so all of them, the ripening methods too, are named here and not imported.
+_METHODS = "ripeness.ripening.methods"
 TASKS = {
-    "ripenessgan": Entry(
-        "A growth-day slider for one crop, with its fruit matte and day estimator",
-        "stages",
-        "ripeness.ripening.methods.ripenessgan.task:RipenessGANTask",
-        "ripeness.ripening.methods.ripenessgan.options:PRESETS",
-    ),
-    "cyclegan": Entry(
-        "A CycleGAN between a crop's first stage and each later one",
-        "stages",
-        "ripeness.ripening.methods.cyclegan.task:CycleTask",
-        "ripeness.ripening.methods.options:CYCLEGAN",
-    ),
-    "ddpm": Entry(
-        "A diffusion model of a crop's stages",
-        "stages",
-        "ripeness.ripening.methods.ddpm.task:DiffusionTask",
-        "ripeness.ripening.methods.options:DDPM",
-    ),
+    **{
+        each.task: Entry(
+            each.summary, "stages", f"{_METHODS}.{each.trainer}", f"{_METHODS}.{each.task}.options:PRESETS"
+        )
+        for each in resolve_name(f"{_METHODS}.registry:METHODS").values()
+        if each.trainer
+    },
     "matte": Entry(
         "The fruit matte alone, for one crop or several",
         "stages",
@@ -85,29 +79,33 @@ TASKS = {
     "study-graders": Entry(
         "Study: the apple grader against published classifiers",
         "classes",
-        "ripeness.studies.apples.tables:GraderStudy",
+        "ripeness.studies.apples.paper:GraderStudy",
         "ripeness.studies.apples.options:GRADERS",
+        study=True,
         shown_in="Grade",
     ),
     "study-detectors": Entry(
         "Study: the defect detector against published detectors",
         "boxes",
-        "ripeness.studies.apples.tables:DetectorStudy",
+        "ripeness.studies.apples.paper:DetectorStudy",
         "ripeness.studies.apples.options:DETECTORS",
+        study=True,
         shown_in="Grade",
     ),
     "study-pruning": Entry(
         "Study: ways to prune the defect detector",
         "boxes",
-        "ripeness.studies.apples.tables:PruningStudy",
+        "ripeness.studies.apples.paper:PruningStudy",
         "ripeness.studies.apples.options:PRUNING",
+        study=True,
         shown_in="Grade",
     ),
     "study-attention": Entry(
         "Study: the defect detector's attention modules",
         "boxes",
-        "ripeness.studies.apples.tables:AttentionStudy",
+        "ripeness.studies.apples.paper:AttentionStudy",
         "ripeness.studies.apples.options:ATTENTION",
+        study=True,
         shown_in="Grade",
     ),
     "study-gan-grader": Entry(
@@ -115,6 +113,7 @@ TASKS = {
         "classes",
         "ripeness.studies.apples.generated:GanGraderStudy",
         "ripeness.studies.apples.options:GAN_GRADER",
+        study=True,
         shown_in="Grade",
     ),
     "study-gan-defects": Entry(
@@ -122,6 +121,7 @@ TASKS = {
         "boxes",
         "ripeness.studies.apples.generated:GanDefectStudy",
         "ripeness.studies.apples.options:GAN_DEFECTS",
+        study=True,
         shown_in="Grade",
     ),
     "study-classifier": Entry(
@@ -129,6 +129,7 @@ TASKS = {
         "stages",
         "ripeness.studies.classifier.study:ClassifierStudy",
         "ripeness.studies.classifier.options:PRESETS",
+        study=True,
         shown_in="Balance",
     ),
     "compare": Entry(
@@ -136,6 +137,7 @@ TASKS = {
         "stages",
         "ripeness.studies.compare.study:Comparison",
         "ripeness.studies.compare.options:PRESETS",
+        study=True,
         shown_in="Compare",
     ),
 }

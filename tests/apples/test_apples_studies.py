@@ -12,7 +12,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import ripeness
-from pages.grade import findings as grade_findings
 from pages.grade import studies as grade_studies
 from ripeness import checkpoints, cli
 from ripeness.apples.augment import Sample
@@ -31,6 +30,7 @@ from ripeness.studies import results
 from ripeness.studies.apples import speed
 from ripeness.studies.apples.base import AppleStudy
 from ripeness.studies.apples.findings import GENERATED_ROWS, Findings, Row
+from ripeness.studies.apples.tables import summary
 from ripeness.training.failures import Stopped
 
 QUICK = {"size": 64, "batch_size": 2, "seeds": 1, "weights": "random", "queue": False}
@@ -173,7 +173,7 @@ def test_detectors_share_a_table_with_other_tools(discs, spots, tmp_path, untime
 def test_graders_that_were_not_trained_get_no_score(discs, tmp_path, untimed):
     found = study("graders", discs / "classes", tmp_path / "run", peers=["GoogLeNet"])
     assert [row.name for row in found.rows if row.runs] == ["Ours", "GoogLeNet", "Ours, as shipped"]
-    assert [row[1] for row in grade_findings.cells(found)[1]].count("not run") == 5
+    assert [row[1] for row in summary(found).rows].count("not run") == 5
     with pytest.raises(InputError, match="ZFNet"):
         study("graders", discs / "classes", tmp_path / "zf", peers=["ZFNet"], weights="imagenet")
 
@@ -266,5 +266,5 @@ def test_the_tab_and_the_manual_show_the_shipped_results(name):
     assert list(chart.data[0].x) == [100 * row.mean(found.score) for row in found.rows if row.runs]
     assert ("The paper's own figures" in tables) == ("gan" not in name)
     manual = (results.MEASURED.parents[2] / "docs/results-apple-studies.md").read_text("utf-8")
-    for row in grade_findings.cells(found)[1]:
+    for row in summary(found).rows:
         assert " | ".join(cell or "" for cell in row) in manual

@@ -14,9 +14,9 @@ from ripeness.evaluation import stages
 from ripeness.nn import pretrained as networks
 from ripeness.photos import photos_in
 from ripeness.ripening.methods.cyclegan.model import CycleConfig, CycleGAN, instance_norm
+from ripeness.ripening.methods.cyclegan.options import PRESETS as CYCLEGAN
 from ripeness.ripening.methods.ddpm.model import DDPM, DiffusionConfig
-from ripeness.ripening.methods.options import CYCLEGAN
-from ripeness.ripening.methods.options import DDPM as DIFFUSION
+from ripeness.ripening.methods.ddpm.options import PRESETS as DIFFUSION
 from ripeness.ripening.methods.registry import weights_for
 from ripeness.ripening.ripener import ripen_together
 from ripeness.studies import results

@@ -14,11 +14,11 @@ from ripeness.errors import InputError
 from ripeness.evaluation.metrics import frechet_distance
 from ripeness.nn.colour import lab
 from ripeness.ripening.layers import DayCode, SelfAttention
+from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
 from ripeness.ripening.methods.ripenessgan.generator import PaperGenerator
 from ripeness.ripening.methods.ripenessgan.options import PRESETS
-from ripeness.ripening.model import load_crop
 from ripeness.seeing.edges import Outline, resize
 
 DAYS = st.floats(0, 56)
@@ -103,7 +103,7 @@ def test_only_a_mark_that_ripe_fruit_also_has_must_keep_its_colour():
 @given(DAYS)
 def test_a_fruits_own_day_changes_nothing(crop, day):
     fruit, days = torch.rand(1, 4, 96, 96), torch.tensor([[day]])
-    assert torch.allclose(load_crop(crop).generator(fruit, days[0], days)[:, 0], fruit[:, :3], atol=1e-4)
+    assert torch.allclose(load_method(crop).generator(fruit, days[0], days)[:, 0], fruit[:, :3], atol=1e-4)
 
 
 def test_lab_matches_published_values():
@@ -132,8 +132,8 @@ def test_a_newer_or_broken_checkpoint_is_refused(tmp_path):
     folder = shutil.copytree(checkpoints.find("coffee"), tmp_path / "copy")
     (folder / "model.safetensors").write_bytes(b"broken")
     with pytest.raises(InputError, match="cannot be read"):
-        load_crop(folder)
+        load_method(folder)
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"format_version": 99}))
     with pytest.raises(InputError, match="upgrade"):
-        load_crop(folder)
+        load_method(folder)

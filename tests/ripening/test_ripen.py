@@ -18,8 +18,8 @@ from ripeness.data.examples import examples
 from ripeness.data.render import write_practice_set
 from ripeness.data.studio import Skin, Studio
 from ripeness.photos import photos_in
+from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan import feature_critic
-from ripeness.ripening.model import load_crop
 
 AVOCADO = examples("avocado")[0].path
 
@@ -128,7 +128,7 @@ def test_a_run_trains_and_then_ripens(tmp_path, monkeypatch, preset, options):
 def test_the_default_preset_goes_on_from_any_shipped_crop(tmp_path, crop):
     data = write_practice_set(tmp_path / "berry", photos_per_stage=5)
     made = ripeness.train("ripenessgan", data, tmp_path / "run", steps=1, start=crop, matte_share=0, size=32)
-    ours, theirs = (load_crop(each).generator.head[2].weight for each in (made, crop))
+    ours, theirs = (load_method(each).generator.head[2].weight for each in (made, crop))
     assert (ours - theirs).abs().max() < 0.01 < theirs.abs().max()
 
 

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from torch import Tensor, nn
 
 from ripeness import checkpoints
-from ripeness.errors import InputError
 from ripeness.ripening.methods.ripenessgan.generator import UNet
 
 NOISE = 4
@@ -16,7 +15,7 @@ FLOOR = 0.03  # keeps the logarithm of a black pixel finite
 
 
 class DamageConfig(BaseModel):
-    widths: list[int] = Field(min_length=3, max_length=5)
+    widths: list[checkpoints.Width] = Field(min_length=3, max_length=5)
     # Real lesions' width, height and darkness, from which those of new ones are drawn.
     lesions: list[tuple[float, float, float]] = Field(min_length=1)
 
@@ -64,12 +63,7 @@ def darkness(patches: Tensor) -> Tensor:
 
 
 def load_generator(name: str | Path) -> DamageGenerator:
-    config, weights = checkpoints.load(name, "damage")
-    try:
-        model = DamageGenerator(DamageConfig.model_validate(config.model))
-        model.load_state_dict(weights)
-    except (RuntimeError, ValidationError):
-        raise InputError(f"The weights in {name} do not fit its config.json.") from None
+    model = checkpoints.load_model(name, "damage", lambda config: DamageGenerator(DamageConfig(**config)))
     return model.requires_grad_(False).eval()
 
 

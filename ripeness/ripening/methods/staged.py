@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 from ripeness.days import LAST_DAY
 from ripeness.ripening.dataset import FruitDataset
-from ripeness.ripening.model import Crop
+from ripeness.ripening.options import Crop
 
 
 class ColourEstimator(nn.Module):

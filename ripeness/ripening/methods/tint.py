@@ -1,19 +1,24 @@
 """No network: scale the fruit's colours so that their mean is that day's usual one."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from ripeness.nn.colour import mean_colour, srgb
 from ripeness.ripening.layers import interpolate_rows
-from ripeness.ripening.model import Crop
+from ripeness.ripening.options import Crop
 
 
 class Tint(nn.Module):
+    """It borrows the config and the day estimator of any other method's model."""
+
     matte = None
 
-    def __init__(self, config: Crop, estimator: nn.Module) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
-        self.config, self.estimator = config, estimator
+        self.config: Crop = model.config
+        self.estimator: nn.Module = model.estimator
 
     def generator(self, fruits: Tensor, own: Tensor, days: Tensor) -> Tensor:
         colours, alpha = fruits.split(3, 1)

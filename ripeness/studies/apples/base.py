@@ -12,6 +12,7 @@ from torch import nn
 
 from ripeness import checkpoints
 from ripeness.apples import networks
+from ripeness.apples.config import SHIPPED_WEIGHTS
 from ripeness.apples.cropping import resize
 from ripeness.apples.peers import tasks as peers
 from ripeness.data.examples import EXAMPLES
@@ -99,7 +100,7 @@ class AppleStudy(Study[SettingsT]):
         )
 
     def shipped(self) -> Candidate:
-        folder = checkpoints.find(f"apple-{self.subject.task}")
+        folder = checkpoints.find(SHIPPED_WEIGHTS[self.subject.task])
         size = checkpoints.read_config(folder).model["size"]
         return self.scored(SHIPPED_ROW, [folder], f"longer training on more data, at {size} px")
 
@@ -111,8 +112,7 @@ class AppleStudy(Study[SettingsT]):
         if isinstance(weights, dict):
             model, config = peers.build(weights), weights
         elif "network" in (config := checkpoints.read_config(weights).model):
-            model = peers.build(config)
-            model.load_state_dict(checkpoints.load(weights)[1])
+            model = checkpoints.load_model(weights, None, peers.build)
         else:
             model = networks.load(weights)[0]
         return model.eval().to(self.device, memory_format=torch.channels_last), config  # type: ignore[call-overload]

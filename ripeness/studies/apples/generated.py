@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ripeness import checkpoints
 from ripeness.apples import names
+from ripeness.apples.config import SHIPPED_WEIGHTS
 from ripeness.apples.gan.generate import generate_apples
 from ripeness.apples.gan.task import CROP
 from ripeness.errors import InputError
@@ -50,7 +51,7 @@ class GanStudy(AppleStudy[SettingsT]):
         return rows
 
     def _tuned(self, name: str, extra: str) -> list[Path]:
-        start = checkpoints.find(f"apple-{self.subject.task}")
+        start = checkpoints.find(SHIPPED_WEIGHTS[self.subject.task])
         changes = {
             "size": checkpoints.read_config(start).model["size"],
             "learning_rate": 2e-4,

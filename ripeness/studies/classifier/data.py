@@ -12,7 +12,7 @@ from ripeness.data import splits
 from ripeness.data.staged import Item, StagedSet, read_staged
 from ripeness.data.survey import survey_folders
 from ripeness.errors import InputError
-from ripeness.ripening.model import Crop
+from ripeness.ripening.options import Crop
 
 LOGGED = 4  # validation photos a stage, for the scores in a generator's log. No weight depends on them
 

@@ -1,12 +1,14 @@
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
 from ripeness import checkpoints, paths
+from ripeness.ripening.methods.registry import METHODS
 from ripeness.training.options import BaseOptions
 
 STUDY = "study-classifier"
-Method = Literal["ripenessgan", "cyclegan", "ddpm"]
+ALL = sorted(name for name, method in METHODS.items() if method.trainer)  # each with a task of its own
+Method: Any = Literal[tuple(ALL)]
 
 
 class ClassifierSettings(BaseOptions):
@@ -36,7 +38,6 @@ class ClassifierSettings(BaseOptions):
         return self
 
 
-ALL: list[Method] = ["cyclegan", "ddpm", "ripenessgan"]
 PRESETS = {
     "default": ClassifierSettings(),
     "paper": ClassifierSettings(methods=ALL),

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from ripeness.ripening.methods.registry import METHODS
+from ripeness.studies.classifier.options import ALL
 
 ORIGINAL, FULL, MATCHED = "original", "full", "matched"
 RIVALS = {ORIGINAL: "Original data", "oversampling": "Oversampling", "weights": "Class weights"}
 ROWS = {
     **RIVALS,
-    **{method: f"+ {METHODS[method]}" for method in ("cyclegan", "ddpm", "ripenessgan")},
+    **{method: f"+ {METHODS[method].label}" for method in ALL},
     MATCHED: "+ RipenessGAN, as few as DDPM",
     FULL: "All the real data",
 }
@@ -68,7 +69,7 @@ def verdicts(findings: dict[str, Any]) -> list[str]:
         else:
             verb = "help here" if low > 0 else "may help, but this test set is too small to be sure"
         line = (
-            f"{METHODS[key]} images {verb}: {gain:+.1f} points of balanced accuracy against "
+            f"{METHODS[key].label} images {verb}: {gain:+.1f} points of balanced accuracy against "
             f"{RIVALS[rival].lower()}, with a spread of {spread:.1f} between seeds "
             f"(95% interval over the test fruits: {100 * low:+.1f} to {100 * high:+.1f})."
         )

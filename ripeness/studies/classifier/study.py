@@ -15,7 +15,7 @@ from ripeness.balance.synthesis import Synthesizer, weights_name
 from ripeness.data.staged import Item
 from ripeness.errors import InputError
 from ripeness.files import atomic
-from ripeness.ripening.methods.registry import load_method, weights_for
+from ripeness.ripening.methods.registry import METHODS, load_method, weights_for
 from ripeness.studies.classifier import head, scores
 from ripeness.studies.classifier.data import read_study_set, thinned, write_for_generators
 from ripeness.studies.classifier.features import BACKBONE, Backbone, Views
@@ -38,7 +38,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
         }
         few = [min(need, options.ddpm_images) for need in self.needs]
         made: dict[str, tuple[str, list[int]]] = {
-            m: (m, few if m == "ddpm" else self.needs) for m in options.methods
+            m: (m, few if METHODS[m].slow else self.needs) for m in options.methods
         }
         if few != self.needs and {"ddpm", "ripenessgan"} <= made.keys():
             made[scores.MATCHED] = "ripenessgan", few  # shows what DDPM's cap alone costs
@@ -78,7 +78,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
             return weights_for(self.crop, method)
         folder = self.scratch / "photos" / self.staged.name
         write_for_generators(self.staged, folder)
-        options = {"clock": "cpu"} | ({"matte_share": 0} if method == "ripenessgan" else {})
+        options = {"clock": "cpu"} | METHODS[method].study_options
         return self.part(method, method, data=folder, stages=None, options=options).checkpoint
 
     def _describe(self, checkpoint: Path) -> dict[str, Any]:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ripeness.studies.classifier.scores import ROWS
+from ripeness.ripening.methods.registry import METHODS
+from ripeness.studies.classifier.scores import FULL, MATCHED, ROWS
 from ripeness.studies.results import Results
+from ripeness.studies.table import Table, percent
 
-Table = tuple[list[str], list[list[Any]]]  # the header and the rows
 BY_STAGE = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 MATTE = (
     "All generators cut fruit out with the shipped matte, and RipenessGAN's day estimator starts from its "
@@ -22,42 +23,46 @@ def summary(findings: dict[str, Any]) -> Table:
     rows = [
         [
             name,
-            _percent(**row["balanced_accuracy"]),
-            _percent(**row["accuracy"]),
+            percent(**row["balanced_accuracy"]),
+            percent(**row["accuracy"]),
             f"{sum(row.get('images', [])):,}",
         ]
         for name, row in rows_of(findings).items()
     ]
-    return ["Trained on", "Balanced accuracy, %", "Accuracy, %", "Generated images"], rows
+    keys = [key for key in ROWS if key in findings["rows"]]
+    rivals = (key for key in keys if key != FULL)
+    best = max(rivals, key=lambda key: findings["rows"][key]["balanced_accuracy"]["mean"])
+    header = ["Trained on", "Balanced accuracy, %", "Accuracy, %", "Generated images"]
+    return Table(header, rows, {(keys.index(best), 1)})
 
 
 def by_stage(findings: dict[str, Any], score: str) -> Table:
     rows = [
-        [name, *map(_percent, row[score]["mean"], row[score]["spread"])]
+        [name, *map(percent, row[score]["mean"], row[score]["spread"])]
         for name, row in rows_of(findings).items()
     ]
-    return [f"{BY_STAGE[score]}, %", *findings["stages"]], rows
+    return Table([f"{BY_STAGE[score]}, %", *findings["stages"]], rows)
 
 
 def method(found: Results) -> str:
     findings, photos = found.findings, found.findings["photos"]
     trained = " / ".join(f"{count:,}" for count in photos["train"])
     generators = [
-        f"{name.removeprefix('+ ')}: {_weights(row['generator'])}"
-        for key, name in ROWS.items()
-        if "generator" in (row := findings["rows"].get(key, {})) and key != "matched"
+        f"{METHODS[key].label}: {_weights(row['generator'])}"
+        for key in ROWS
+        if "generator" in (row := findings["rows"].get(key, {})) and key != MATCHED
     ]
     return " ".join(
         [
             f"Data: {found.data}, with {trained} training photos by stage, {sum(photos['val']):,} for "
             f"validation and {sum(photos['test']):,} for the test.",
-            *["The missing splits were held out of the training photos."] * (not findings["own_splits"]),
+            *([] if findings["own_splits"] else ["The missing splits were held out of the training photos."]),
             f"The classifier is a linear layer on a frozen ImageNet ResNet-18 at {findings['side']} px, with "
             "crops, flips and brightness changes throughout. Each row's strength and penalty are chosen on "
             f"validation. Figures are the mean and standard deviation of {findings['seeds']} classifier "
             "seeds, which share their photos and generated images.",
             *(f"{line}." for line in generators),
-            *[MATTE] * bool(findings["keep"] and generators),
+            *([MATTE] if findings["keep"] and generators else []),
             f"Measured on {found.hardware}.",
         ]
     )
@@ -68,7 +73,3 @@ def _weights(generator: dict[str, Any]) -> str:
     if generator["weights"]:
         return f"the weights '{generator['weights']}' ({budget})"
     return f"trained on these photos alone ({budget} of processor time)"
-
-
-def _percent(mean: float, spread: float) -> str:
-    return f"{100 * mean:.1f} ± {100 * spread:.1f}"

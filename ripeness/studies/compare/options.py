@@ -2,14 +2,15 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from ripeness.ripening.methods.registry import METHODS, TASK_OF
 from ripeness.training.options import BaseOptions
 
-Row = Literal["ripenessgan", "paper", "cyclegan", "ddpm"]
+Row: Any = Literal[tuple(TASK_OF)]
 
 
 class CompareOptions(BaseOptions):
     presets: dict[Row, str] = Field(
-        default={"ripenessgan": "fine", "paper": "paper-compact", "cyclegan": "default", "ddpm": "default"},
+        default={name: METHODS[name].preset for name in TASK_OF},
         min_length=1,
         description="The methods to train, each with its preset. Each gets the whole budget",
     )

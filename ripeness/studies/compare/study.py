@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from pages.ripen.preview import data_url
 from ripeness import checkpoints
 from ripeness.data.staged import read_staged
 from ripeness.evaluation.stages import BACKBONE, StageClassifier
 from ripeness.files import write_text
 from ripeness.nn import pretrained as networks
 from ripeness.nn.grids import grid
-from ripeness.ripening.methods.registry import TASK_OF, Model, load_method
+from ripeness.ripening.methods.registry import METHODS, TASK_OF, Model, load_method
 from ripeness.studies.compare import costs, tables
 from ripeness.studies.compare.cases import Cases
 from ripeness.studies.compare.options import CompareOptions
@@ -24,6 +23,7 @@ from ripeness.studies.study import Study
 from ripeness.training import devices
 from ripeness.training.registry import options_for
 from ripeness.training.run import Run
+from ripeness.urls import data_url
 
 EQUAL_BATCH = 8  # for the memory of all methods at the lowest size
 
@@ -63,9 +63,12 @@ class Comparison(Study[CompareOptions]):
 
     def _changes(self, row: Any) -> dict[str, Any]:
         # Processor time stays fair when other programs take their share of the machine.
-        shared = {"clock": "cpu" if self.device.type == "cpu" else "wall", "validate_seconds": 240}
-        matte = {"matte_share": 0} if TASK_OF[row] == "ripenessgan" else {}
-        return shared | matte | {"snapshots": self.options.snapshots} | self.options.changes.get(row, {})
+        shared: dict[str, Any] = {
+            "clock": "cpu" if self.device.type == "cpu" else "wall",
+            "validate_seconds": 240,
+        }
+        shared |= {"snapshots": self.options.snapshots}
+        return shared | METHODS[row].study_options | self.options.changes.get(row, {})
 
     def _real(self) -> dict[str, Any]:
         count, options = self.scorer.cases.count, self.options

@@ -1,11 +1,10 @@
 """A comparison's findings as tables, for the Compare tab and for the run's table.md."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import mean
 from typing import Any
 
 from ripeness.ripening.methods.registry import METHODS
+from ripeness.studies.table import Table
 
 REAL = "Real photos (the floor)"
 IMAGENET = " Only RipenessGAN's discriminator reads ImageNet features, which flatters FID, KID and the stage."
@@ -21,24 +20,9 @@ SCORES = {
 WHOLE = {"colour_error": ("Colour error ↓", ".2f", min), "biggest_step": ("Biggest step ↓", ".3f", min)}
 
 
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]
-    rows: list[list[Any]]
-    best: set[tuple[int, int]]  # row and column
-
-    def markdown(self) -> str:
-        body = [
-            [f"**{cell}**" if (y, x) in self.best else str(cell or "") for x, cell in enumerate(row)]
-            for y, row in enumerate(self.rows)
-        ]
-        lines = [self.header, ["---"] * len(self.header), *body]
-        return "".join(f"| {' | '.join(cell.replace('|', '/') for cell in line)} |\n" for line in lines)
-
-
 def by_method(findings: dict[str, Any], size: int) -> dict[str, dict[str, Any]]:
     """Each row's scores at this size by its title, the real photos last."""
-    rows = {METHODS[method]: row for method, row in findings["rows"].items()} | {REAL: findings["real"]}
+    rows = {METHODS[method].label: row for method, row in findings["rows"].items()} | {REAL: findings["real"]}
     return {name: row | row["by_size"][str(size)] for name, row in rows.items()}
 
 
@@ -47,24 +31,22 @@ def summary(findings: dict[str, Any], size: int) -> Table:
         name: row | {key: mean(row[key]) for key in SCORES if key in row}
         for name, row in by_method(findings, size).items()
     }
-    columns = SCORES | WHOLE
-    return Table(["Method", *(title for title, *_ in columns.values())], *_ranked(rows, columns))
+    return _ranked(rows, SCORES | WHOLE)
 
 
 def by_stage(findings: dict[str, Any], size: int) -> Table:
-    table = Table(["Stage", "Method", *(title for title, *_ in SCORES.values())], [], set())
+    scores, cells, best = by_method(findings, size).items(), [], set()
     for index, stage in enumerate(findings["stages"][1:]):
-        scores = by_method(findings, size).items()
-        rows, best = _ranked({n: {k: row[k][index] for k in SCORES if k in row} for n, row in scores}, SCORES)
-        table.best.update((y + len(table.rows), x + 1) for y, x in best)
-        table.rows.extend([stage, *row] for row in rows)
-    return table
+        own = _ranked({n: {k: row[k][index] for k in SCORES if k in row} for n, row in scores}, SCORES)
+        best |= {(y + index * len(scores), x + 1) for y, x in own.best}
+        cells += [[stage, *row] for row in own.rows]
+    return Table(["Stage", *own.header], cells, best)
 
 
 def costs(findings: dict[str, Any]) -> Table:
     lowest = findings["sizes"][-1]
     rows = {
-        METHODS[method]: row
+        METHODS[method].label: row
         | row.get("curve", [{}])[-1]
         | ({"widths": ", ".join(map(str, row["widths"]))} if "widths" in row else {})
         for method, row in findings["rows"].items()
@@ -81,7 +63,7 @@ def costs(findings: dict[str, Any]) -> Table:
         "image_ms": ("ms an image ↓", ",.1f", min),
         "image_ms_lowest": (f"At {lowest} px ↓", ",.1f", min),
     }
-    return Table(["Method", *(title for title, *_ in columns.values())], *_ranked(rows, columns))
+    return _ranked(rows, columns)
 
 
 def protocol(findings: dict[str, Any]) -> str:
@@ -93,8 +75,7 @@ def protocol(findings: dict[str, Any]) -> str:
         f"at this count FID is high even for real photos. PSNR, SSIM, colour error and LPIPS "
         f"(timm/{networks['lpips']}, {findings['lpips_samples']} a stage) hold each against {other}. "
         f"The stage is judged by a classifier on timm/{networks['stage_accuracy']}, trained on real photos."
-        + IMAGENET
-        * (findings["rows"].get("ripenessgan", {}).get("preset") == "fine")
+        + (IMAGENET if findings["rows"].get("ripenessgan", {}).get("preset") == "fine" else "")
     )
 
 
@@ -108,7 +89,7 @@ def markdown(findings: dict[str, Any]) -> str:
     return "\n".join([*parts, "## Costs\n", costs(findings).markdown()])
 
 
-def _ranked(rows: dict[str, dict[str, Any]], columns: dict[str, Any]) -> tuple[list, set[tuple[int, int]]]:
+def _ranked(rows: dict[str, dict[str, Any]], columns: dict[str, Any]) -> Table:
     cells = [
         [name, *(format(row[key], form) if key in row else None for key, (_, form, _) in columns.items())]
         for name, row in rows.items()
@@ -118,4 +99,4 @@ def _ranked(rows: dict[str, dict[str, Any]], columns: dict[str, Any]) -> tuple[l
         rivals = {y: row[key] for y, (name, row) in enumerate(rows.items()) if key in row and name != REAL}
         if pick and rivals:
             best |= {(y, x) for y in rivals if cells[y][x] == format(pick(rivals.values()), form)}
-    return cells, best
+    return Table(["Method", *(title for title, *_ in columns.values())], cells, best)

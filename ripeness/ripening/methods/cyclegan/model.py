@@ -1,15 +1,16 @@
 """CycleGAN's networks. The later stages share their convolutions, so every update serves them all."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ripeness.ripening.layers import on_backdrop
-from ripeness.ripening.methods.options import CycleArchitecture
+from ripeness.ripening.methods.cyclegan.options import CycleArchitecture
 from ripeness.ripening.methods.staged import StagedModel
-from ripeness.ripening.model import Crop
+from ripeness.ripening.options import Crop
 
 STYLE_GAIN = 10  # without it the stages take most of a small budget to part
 
@@ -99,3 +100,7 @@ class CycleGAN(StagedModel):
             if (some := (through > 0) & (own != stages)).any():
                 colours[some] = network(colours[some], alpha[some], through[some]).clamp(0, 1)
         return colours
+
+
+def build(config: dict[str, Any]) -> CycleGAN:
+    return CycleGAN(CycleConfig.model_validate(config))

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 from ripeness.ripening.augment import turn
 from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.methods.cyclegan.model import CycleConfig, CycleGAN, PatchGAN
-from ripeness.ripening.methods.options import CycleOptions
+from ripeness.ripening.methods.cyclegan.options import CycleOptions
 from ripeness.ripening.methods.staged_task import BaselineTask
 from ripeness.training.task import Setup, Step
 

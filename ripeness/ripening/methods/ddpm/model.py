@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ripeness.ripening.layers import on_backdrop
-from ripeness.ripening.methods.options import DiffusionArchitecture
+from ripeness.ripening.methods.ddpm.options import DiffusionArchitecture
 from ripeness.ripening.methods.staged import StagedModel
-from ripeness.ripening.model import Crop
+from ripeness.ripening.options import Crop
 
 TRAINING_STEPS = 1000
 TOKENS, TOKEN_WIDTH = 4, 32
@@ -27,7 +27,7 @@ class DDPM(StagedModel):
     def __init__(self, config: DiffusionConfig) -> None:
         super().__init__(config)
         levels = len(config.widths)
-        kinds = ["CrossAttn" * (level >= levels - config.attention_levels) for level in range(levels)]
+        kinds = ["CrossAttn" if level >= levels - config.attention_levels else "" for level in range(levels)]
         self.tokens = nn.Embedding(len(config.stages), TOKENS * TOKEN_WIDTH)
         self.unet: Any = UNet2DConditionModel(
             in_channels=4 * config.patch**2,
@@ -84,3 +84,7 @@ class DDPM(StagedModel):
             guess = self.predict(x, outline, step, stages)
             x = scheduler.step(guess, step, x, generator=draws).prev_sample
         return x
+
+
+def build(config: dict[str, Any]) -> DDPM:
+    return DDPM(DiffusionConfig.model_validate(config))

@@ -9,7 +9,7 @@ from ripeness.nn.grids import grid
 from ripeness.ripening.augment import turn
 from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.methods.ddpm.model import DDPM, TRAINING_STEPS, DiffusionConfig
-from ripeness.ripening.methods.options import DiffusionOptions
+from ripeness.ripening.methods.ddpm.options import DiffusionOptions
 from ripeness.ripening.methods.staged_task import BaselineTask
 from ripeness.training.task import Setup, Step
 

@@ -2,19 +2,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ripeness.training.options import Options
-
-
-class Sized(BaseModel):
-    size: int = Field(
-        default=96, ge=32, le=512, multiple_of=32, description="Side of a fruit's crop, in pixels"
-    )
-
-
-class StagedOptions(Sized, Options):
-    max_photos: int = Field(
-        default=6000, ge=8, description="Training photos used, drawn evenly from the stages"
-    )
+from ripeness.checkpoints import Width
+from ripeness.ripening.options import StagedOptions
 
 
 class Architecture(BaseModel):
@@ -23,7 +12,7 @@ class Architecture(BaseModel):
     form: Literal["field", "paper"] = Field(
         default="field", description="field: predict a change to the photo. paper: redraw the photo"
     )
-    widths: list[int] = Field(
+    widths: list[Width] = Field(
         default=[16, 32, 48, 64], min_length=3, max_length=5, description="U-Net channels"
     )
     detail: int = Field(

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ripeness import checkpoints
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by_day
@@ -16,8 +17,8 @@ from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
 from ripeness.ripening.methods.ripenessgan.feature_critic import FeatureCritic
 from ripeness.ripening.methods.ripenessgan.generator import FieldGenerator
+from ripeness.ripening.methods.ripenessgan.model import CropConfig, CropModel, build
 from ripeness.ripening.methods.ripenessgan.options import RipenessGANOptions
-from ripeness.ripening.model import CropConfig, CropModel, load_crop
 from ripeness.ripening.task import StagedTask
 from ripeness.seeing.cutouts import make_cutouts
 from ripeness.seeing.scenes import Scenes
@@ -31,7 +32,7 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
     model: CropModel
 
     def __init__(self, options: RipenessGANOptions, setup: Setup) -> None:
-        earlier = load_crop(setup.start) if setup.start else None
+        earlier = checkpoints.load_model(setup.start, "ripenessgan", build) if setup.start else None
         if earlier and not options.detail:
             options = options.model_copy(update={"detail": earlier.config.detail})
         super().__init__(options, setup)

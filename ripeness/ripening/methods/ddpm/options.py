@@ -2,30 +2,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ripeness.ripening.methods.ripenessgan.options import StagedOptions
-
-
-class CycleArchitecture(BaseModel):
-    width: int = Field(default=16, ge=4, description="Channels of a generator's first layer")
-    blocks: int = Field(default=9, ge=1, description="ResNet blocks in a generator")
-    residual: bool = Field(default=True, description="Add the generator's output to the photo")
-
-
-class CycleOptions(CycleArchitecture, StagedOptions):
-    batch_size: int = Field(default=2, ge=1, description="Pairs of fruits a step, in each process")
-    learning_rate: float = Field(default=4e-4, gt=0, description="Peak learning rate")
-    critic_width: int = Field(default=16, ge=4, description="Channels of a PatchGAN's first layer")
-    adversarial: float = Field(default=1, ge=0, description="Weight of the least-squares adversarial loss")
-    cycle: float = Field(default=10, ge=0, description="Weight of the way there and back")
-    identity: float = Field(default=1, ge=0, description="Weight of keeping fruit of the target stage")
-    pool: int = Field(default=50, ge=1, description="Earlier fakes that the discriminators see again")
+from ripeness.checkpoints import Width
+from ripeness.ripening.options import StagedOptions
 
 
 class DiffusionArchitecture(BaseModel):
-    widths: list[int] = Field(
+    widths: list[Width] = Field(
         default=[32, 48, 64, 96], min_length=2, max_length=5, description="U-Net channels, multiples of 8"
     )
-    layers: int = Field(default=1, ge=1, description="ResNet blocks on each level")
+    layers: int = Field(default=1, ge=1, le=20, description="ResNet blocks on each level")
     attention_levels: int = Field(default=2, ge=1, description="How many of the lowest levels attend")
     patch: Literal[1, 2] = Field(default=2, description="Side of the pixel blocks that the U-Net works on")
     prediction: Literal["epsilon", "v_prediction"] = Field(
@@ -44,13 +29,7 @@ class DiffusionOptions(DiffusionArchitecture, StagedOptions):
     warmup_steps: int = Field(default=100, ge=0, description="Steps over which the rate rises to its peak")
 
 
-CYCLEGAN = {
-    "default": CycleOptions(),
-    "paper": CycleOptions(
-        size=192, width=64, critic_width=64, residual=False, batch_size=1, learning_rate=2e-4, identity=5
-    ),
-}
-DDPM = {
+PRESETS = {
     "default": DiffusionOptions(),
     "paper": DiffusionOptions(
         size=192,

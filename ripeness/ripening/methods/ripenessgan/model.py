@@ -1,22 +1,14 @@
 """What a ripenessgan checkpoint holds."""
 
-from pathlib import Path
+from typing import Any
 
 from torch import nn
 
-from ripeness import checkpoints
 from ripeness.ripening.estimator import DayEstimator
 from ripeness.ripening.methods.ripenessgan.generator import FieldGenerator, PaperGenerator
-from ripeness.ripening.methods.ripenessgan.options import Architecture, Sized
+from ripeness.ripening.methods.ripenessgan.options import Architecture
+from ripeness.ripening.options import Crop
 from ripeness.seeing.network import Matte
-
-
-class Crop(Sized):
-    """What every method's checkpoint knows about its fruit."""
-
-    crop: str
-    stages: list[str]
-    real_range: list[list[list[float]]]  # by day: the real fruits' 10th, 50th and 90th percentile of L*a*b*
 
 
 class CropConfig(Architecture, Crop):
@@ -24,6 +16,8 @@ class CropConfig(Architecture, Crop):
 
 
 class CropModel(nn.Module):
+    """A crop's generator, its day estimator and, if it was trained with one, its own matte."""
+
     def __init__(self, config: CropConfig) -> None:
         super().__init__()
         self.config = config
@@ -35,8 +29,5 @@ class CropModel(nn.Module):
         self.matte = Matte() if config.own_matte else None
 
 
-def load_crop(name: str | Path) -> CropModel:
-    config, weights = checkpoints.load(name, "ripenessgan")
-    model = CropModel(CropConfig.model_validate(config.model))
-    model.load_state_dict(weights)
-    return model
+def build(config: dict[str, Any]) -> CropModel:
+    return CropModel(CropConfig.model_validate(config))
