@@ -12,24 +12,13 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from ripeness.errors import InputError
+from ripeness.files import is_generated
 
 Photo = str | Path | Image.Image
 
 MAX_MEGAPIXELS = 120
-SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".webp",
-    ".heic",
-    ".heif",
-    ".avif",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".gif",
-)
+_COMMON = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif")
+SUFFIXES = (*_COMMON, ".heic", ".heif", ".avif", ".tif", ".tiff")
 # Photo formats only: Pillow would hand some others, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 _SRGB = ImageCms.createProfile("sRGB")
@@ -49,7 +38,9 @@ def open_photo(photo: Photo, max_side: int | None = None) -> Image.Image:
             scale = max_side / max(image.size)
             image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
         upright = _to_srgb(ImageOps.exif_transpose(image))
-    if max_side:
+    if max_side and min(upright.size) * max_side < max(upright.size):  # thumbnail() would give a side of 0
+        upright = upright.resize((max_side, 1) if upright.width > upright.height else (1, max_side))
+    elif max_side:
         upright.thumbnail((max_side, max_side), Image.Resampling.BICUBIC)
     upright.info = {}
     return upright
@@ -77,11 +68,15 @@ def photos_in(folder: Path) -> list[Path]:
 
 
 def list_photos(inputs: Iterable[str | Path]) -> list[Path]:
-    """Expand folders. Other paths stay, so that a bad one gets its own message when it is opened."""
-    paths = [Path(item) for item in inputs]
-    return list(
-        dict.fromkeys(file for path in paths for file in (path.is_dir() and photos_in(path)) or [path])
-    )
+    """Expand folders. Other paths stay, so that a bad one gets its own message when it is opened.
+
+    Our own outputs in a folder are passed over, unless it holds no other photos.
+    """
+    found = []
+    for path in map(Path, inputs):
+        photos = photos_in(path)
+        found += [photo for photo in photos if not is_generated(photo)] or photos or [path]
+    return list(dict.fromkeys(found))
 
 
 @contextmanager

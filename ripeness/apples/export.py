@@ -8,6 +8,7 @@ import onnx
 import torch
 
 from ripeness.apples import networks
+from ripeness.files import COMMENT
 
 
 def to_onnx(folder: Path) -> bytes:
@@ -33,5 +34,6 @@ def to_onnx(folder: Path) -> bytes:
             dynamo=False,
         )
     model = onnx.load_model_from_string(file.getvalue())
+    model.producer_name = COMMENT.decode()
     onnx.helper.set_model_props(model, {"ripeness": shape.model_dump_json()})
     return model.SerializeToString()

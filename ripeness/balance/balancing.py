@@ -3,11 +3,11 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ripeness.balance.layout import Layout, Names, read_layout
+from ripeness.balance.layout import Layout, read_layout
 from ripeness.balance.sheet import Sheet
 from ripeness.balance.spans import stage_order
 from ripeness.balance.synthesis import Synthesizer, SyntheticImage, save, weights_name
@@ -15,6 +15,7 @@ from ripeness.data.archives import SPARE_BYTES, import_zip
 from ripeness.data.download import Progress
 from ripeness.data.order import names_of
 from ripeness.errors import InputError
+from ripeness.files import UniquePaths, check_empty, new_folder
 from ripeness.photos import SUFFIXES, open_photo
 from ripeness.ripening.methods.registry import load_method, weights_for
 
@@ -24,6 +25,8 @@ PREVIEWS = 4  # of each class
 
 @dataclass(frozen=True)
 class Counts:
+    """A class's training photos before and after balancing."""
+
     before: int
     after: int
     days: tuple[float, float] | None  # None for a class that is not one of the stages
@@ -31,6 +34,8 @@ class Counts:
 
 @dataclass(frozen=True)
 class Balanced:
+    """What `augment` wrote."""
+
     folder: Path
     classes: dict[str, Counts]  # of the training split, least ripe first
     previews: dict[str, list[SyntheticImage]]
@@ -58,7 +63,9 @@ def augment(
     """
     data, out = Path(data).expanduser(), Path(out).expanduser().resolve()
     weights_for(crop, method)
-    _check_out(out, data)
+    if out.is_relative_to(data.resolve()):
+        raise InputError("The balanced set cannot go inside the data set. Choose a folder beside it.")
+    check_empty(out)
     with ExitStack() as stack:
         if data.is_file():
             data = import_zip(data, into=Path(stack.enter_context(tempfile.TemporaryDirectory())))
@@ -90,34 +97,34 @@ class Plan:
             raise InputError("The seed cannot be negative.")
         layout, names = self.layout, names_of(self.labels)
         sources = [[entry.path for entry in layout.sources[label]] for label in self.labels]
-        maker = Synthesizer(dict(zip(names, sources, strict=True)), self.crop, self.method)
+        synthesizer = Synthesizer(dict(zip(names, sources, strict=True)), self.crop, self.method)
         previews: dict[str, list[SyntheticImage]] = {name: [] for name in names}
-        with _new_folder(out) as folder:
+        with new_folder(out) as folder:
             self._check_room(folder)
-            for done, made in enumerate(self._files(maker, folder, seed), 1):
-                own = previews[names[made.stage]]
-                if len(own) < PREVIEWS and all(other.source != made.source for other in own):
-                    own.append(
-                        SyntheticImage(out / made.file.relative_to(folder), made.stage, made.source, made.day)
-                    )
+            for done, image in enumerate(self._files(synthesizer, folder, seed), 1):
+                own = previews[names[image.stage]]
+                if len(own) < PREVIEWS and all(other.source != image.source for other in own):
+                    own.append(replace(image, file=out / image.file.relative_to(folder)))
                 if progress:
                     progress(done, sum(self.needs))
         classes = {
             name: Counts(layout.counts[label], layout.counts[label] + need, span)
-            for name, label, need, span in zip(names, self.labels, self.needs, maker.spans, strict=True)
+            for name, label, need, span in zip(names, self.labels, self.needs, synthesizer.spans, strict=True)
         }
         classes |= {k: Counts(n, n, None) for k, n in layout.counts.items() if k not in self.labels}
         notes = list(layout.notes)
-        if missed := maker.fruitless.sum():
-            notes.append(f"Sources passed over, with no {maker.config.crop} found in the middle: {missed:,}.")
+        if missed := synthesizer.fruitless.sum():
+            notes.append(
+                f"Sources passed over, with no {synthesizer.config.crop} found in the middle: {missed:,}."
+            )
         if not any(self.needs):
             notes.append("No class was short, so nothing was added. Ask for more images in each class.")
         return Balanced(out, classes, previews, notes)
 
-    def _files(self, maker: Synthesizer, folder: Path, seed: int) -> Iterator[SyntheticImage]:
+    def _files(self, synthesizer: Synthesizer, folder: Path, seed: int) -> Iterator[SyntheticImage]:
         """Write the copy and its sheet, and yield each synthetic image."""
         layout = self.layout
-        entries, taken = {e.path: e for e in layout.places}, Names(list(layout.places.values()))
+        entries, taken = {e.path: e for e in layout.places}, UniquePaths(layout.places.values())
 
         def name(source: Path, stage: int, number: int) -> Path:
             # The source's name and fruit folder come along, since they are how photos are split by fruit.
@@ -126,20 +133,20 @@ class Plan:
             return folder / taken.free(home / f"{source.stem[:60]}_synthetic{number}{suffix}")
 
         _copy(layout, folder)
-        model = f"{maker.method}:{weights_name(weights_for(self.crop, self.method))}"
+        model = f"{synthesizer.method}:{weights_name(weights_for(self.crop, self.method))}"
         with (
             (folder / "metadata.csv").open("w", encoding="utf-8", errors="replace", newline="") as file,
-            closing(maker.fill(self.needs, name, seed)) as images,
+            closing(synthesizer.fill(self.needs, name, seed)) as images,
         ):
             sheet = Sheet(file, layout.places)
             for entry, place in layout.places.items():
                 sheet.copied(place, entry)
-            for made in images:
-                entry = entries[made.source]
-                sheet.made(
-                    made.file.relative_to(folder), layout.places[entry], entry.fruit, made.day, model, seed
+            for image in images:
+                entry = entries[image.source]
+                sheet.generated(
+                    image.file.relative_to(folder), layout.places[entry], entry.fruit, image.day, model, seed
                 )
-                yield made
+                yield image
 
     def _check_room(self, folder: Path) -> None:
         sizes = [entry.path.stat().st_size for entry in self.layout.places]
@@ -159,28 +166,3 @@ def _copy(layout: Layout, folder: Path) -> None:
     for file in layout.folder.glob("[!.]*"):  # such as a licence
         if file.is_file() and file.suffix.lower() not in SUFFIXES and file.name.casefold() != "metadata.csv":
             shutil.copyfile(file, folder / file.name)
-
-
-def _check_out(out: Path, data: Path) -> None:
-    if out.is_relative_to(data.resolve()):
-        raise InputError("The balanced set cannot go inside the data set. Choose a folder beside it.")
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out} is not empty. Choose a new folder.")
-
-
-@contextmanager
-def _new_folder(out: Path) -> Iterator[Path]:
-    """Work in a hidden folder, so that a run that fails or is stopped leaves nothing like a whole set."""
-    existed, partial = out.exists(), out / ".partial"
-    partial.mkdir(parents=True)  # of two runs at once, one fails here
-    try:
-        if len(list(out.iterdir())) > 1:
-            raise InputError(f"{out} is not empty. Choose a new folder.")
-        yield partial
-        for child in list(partial.iterdir()):
-            child.rename(out / child.name)
-    finally:
-        shutil.rmtree(partial)
-        if not existed:
-            with suppress(OSError):  # unless it now holds the set
-                out.rmdir()

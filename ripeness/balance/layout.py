@@ -9,12 +9,15 @@ from ripeness.balance.sheet import is_synthetic
 from ripeness.data.download import Progress
 from ripeness.data.layouts import Entry, plain, split_of
 from ripeness.data.survey import Survey, survey_folders
+from ripeness.files import UniquePaths
 
 LOADABLE = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")  # by torchvision's ImageFolder
 
 
 @dataclass(frozen=True)
 class Layout:
+    """A data set's photos, and their places in the copy."""
+
     folder: Path
     survey: Survey
     places: dict[Entry, Path]  # of every readable photo, relative to the copy
@@ -22,25 +25,6 @@ class Layout:
     counts: dict[str, int]  # each class's training photos
     sources: dict[str, list[Entry]]  # those that may be ripened
     notes: list[str]
-
-
-class Names:
-    """Hands out paths that differ, also on a disk that ignores case."""
-
-    def __init__(self, taken: list[Path]) -> None:
-        self.taken = {str(path).casefold() for path in taken}
-
-    def free(self, wish: Path) -> Path:
-        path, number = wish, 1
-        while str(path).casefold() in self.taken:
-            number += 1
-            path = wish.with_name(f"{wish.stem}-{number}{wish.suffix}")
-        return path
-
-    def take(self, wish: Path) -> Path:
-        path = self.free(wish)
-        self.taken.add(str(path).casefold())
-        return path
 
 
 def in_training(entry: Entry) -> bool:
@@ -54,7 +38,7 @@ def read_layout(folder: Path, progress: Progress | None = None) -> Layout:
     errors = survey.screening.errors
     entries = sorted((e for e in survey.found if e.path not in errors), key=lambda e: not in_training(e))
     splits, classes = _folder_names(folder, entries)
-    names, places = Names([]), {}
+    names, places = UniquePaths(), {}
     # Photos that keep their name come first, so that a converted one cannot take it.
     for entry in sorted(entries, key=lambda entry: entry.path.suffix.lower() not in LOADABLE):
         place = Path(splits[entry.split or "train"], classes.get(entry.label or "", ""), entry.group or "")
@@ -92,7 +76,7 @@ def _folder_names(folder: Path, entries: list[Entry]) -> tuple[dict[str, str], d
     """Of each split and each class. One spelling serves all splits, so that their class numbers agree."""
     splits: dict[str, str] = {}
     classes: dict[str, str] = {}
-    names = Names([Path("metadata.csv")])
+    names = UniquePaths([Path("metadata.csv")])
     for split, label, parent in dict.fromkeys((e.split or "train", e.label, e.path.parent) for e in entries):
         parts = parent.relative_to(folder).parts
         splits.setdefault(split, next((part for part in parts if split_of(part) == split), split))

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TextIO
 
 from ripeness.data.layouts import Entry
+from ripeness.data.spreadsheets import escape_formula, escape_path
 
 ORIGIN = ["synthetic", "source", "day", "model", "seed"]
 KNOWN = ["fruit", "growth_day", "calendar_day"]
-FORMULA = re.compile(r"(?![+-]?[\d.,]+$)\s*[=+@-]")
 
 
 def is_synthetic(entry: Entry) -> bool:
@@ -20,22 +20,28 @@ def is_synthetic(entry: Entry) -> bool:
 
 
 class Sheet:
+    """Writes a row for each copied or generated image."""
+
     def __init__(self, file: TextIO, entries: Iterable[Entry]) -> None:
         given = dict.fromkeys(name for entry in entries for name in _cells(entry))
         columns = ["file_name", *ORIGIN, *(name for name in given if name not in ORIGIN)]
         self.writer = csv.DictWriter(file, columns)
-        self.writer.writerow({name: _as_text(name) for name in columns})
+        self.writer.writerow({name: escape_formula(name) for name in columns})
 
     def copied(self, place: Path, entry: Entry) -> None:
         self._write(place, _cells(entry) | {"synthetic": str(int(is_synthetic(entry)))})
 
-    def made(self, place: Path, source: Path, fruit: str | None, day: float, model: str, seed: int) -> None:
+    def generated(
+        self, place: Path, source: Path, fruit: str | None, day: float, model: str, seed: int
+    ) -> None:
         """It shares its source's fruit, so that a split by fruit keeps the two together."""
-        origin = dict(zip(ORIGIN, ["1", _as_path(source), f"{day:g}", model, str(seed)], strict=True))
+        origin = dict(zip(ORIGIN, ["1", escape_path(source), f"{day:g}", model, str(seed)], strict=True))
         self._write(place, origin | ({"fruit": fruit} if fruit else {}))
 
     def _write(self, place: Path, cells: dict[str, str]) -> None:
-        self.writer.writerow({"file_name": _as_path(place)} | {k: _as_text(v) for k, v in cells.items()})
+        self.writer.writerow(
+            {"file_name": escape_path(place)} | {k: escape_formula(v) for k, v in cells.items()}
+        )
 
 
 def _cells(entry: Entry) -> dict[str, str]:
@@ -45,12 +51,3 @@ def _cells(entry: Entry) -> dict[str, str]:
         return known | {k.casefold() if k.casefold() in ORIGIN else k: v for k, v in entry.cells.items()}
     own = {name: cell for name, cell in entry.cells.items() if name.casefold() != "synthetic"}
     return known | {f"original_{k}" if k.casefold() in ORIGIN else k: v for k, v in own.items()}
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if FORMULA.match(cell) else cell
-
-
-def _as_path(path: Path) -> str:
-    """Harmless in a spreadsheet, and still the same path."""
-    return "./" * bool(FORMULA.match(path.as_posix())) + path.as_posix()

@@ -23,13 +23,17 @@ Namer = Callable[[Path, int, int], Path]  # a new file, from a source, its wante
 
 @dataclass(frozen=True)
 class SyntheticImage:
+    """A generated file, and the real photo that was ripened to make it."""
+
     file: Path
-    stage: int  # its class, as an index into the maker's photos
+    stage: int  # its class, as an index into the synthesizer's photos
     source: Path
     day: float
 
 
 class Synthesizer:
+    """Ripens a data set's real photos into other classes."""
+
     def __init__(self, photos: dict[str, list[Path]], crop: str | Path, method: str | None) -> None:
         """`photos` holds each class's real training photos by its name, least ripe first."""
         self.crop, self.method = crop, method or method_of(weights_for(crop, method))
@@ -57,9 +61,9 @@ class Synthesizer:
                 for part in np.array_split(np.arange(len(drawn)), len(drawn) // 256 + 1):
                     jobs = [(drawn[i], uses[drawn[i]], firsts[i], name, seed) for i in part]
                     for images in pool.map(lambda job: self._ripen(*job), jobs):
-                        for made in images:
-                            left[made.stage] -= 1
-                            yield made
+                        for image in images:
+                            left[image.stage] -= 1
+                            yield image
 
     def _uses(self, stage: int, need: int, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if not need:
@@ -87,11 +91,11 @@ class Synthesizer:
             frames = self._stepped(ripening, index, stages, days, rng)
         else:
             frames = self._labelled(ripening, index).frames(days)
-        made = []
+        images = []
         for number, (stage, day, frame) in enumerate(zip(stages, days, frames, strict=True), first):
-            made.append(SyntheticImage(name(source, stage, number), stage, source, day))
-            save(frame, made[-1].file)
-        return made
+            images.append(SyntheticImage(name(source, stage, number), stage, source, day))
+            save(frame, images[-1].file)
+        return images
 
     def _stepped(
         self, ripening: Ripening, index: int, stages: list[int], days: list[float], rng: np.random.Generator

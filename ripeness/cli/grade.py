@@ -39,12 +39,14 @@ def grade(
     from ripeness.apples import saving
     from ripeness.apples.inspector import Inspector
     from ripeness.apples.verdict import judge
+    from ripeness.files import check_empty
     from ripeness.photos import list_photos
 
     files, reports = list_photos(photos), []
     targets = saving.drawn_paths(files, out) if out else None
+    inputs = {file.resolve() for file in files}
     if coco:
-        saving.check_empty(coco)
+        check_empty(coco)
     inspections = Inspector(finder, grader, defects).inspect_all(files)
     for number, inspection in enumerate(
         tqdm(inspections, total=len(files), unit="photo", leave=False, disable=None)
@@ -54,7 +56,7 @@ def grade(
             tqdm.write(f"Error: {report.error}", sys.stderr)
             continue
         if targets:
-            saving.save_drawn(report, targets[number])
+            saving.save_drawn(report, targets[number], inputs)
         if not (as_json or as_csv):
             tqdm.write(_in_words(report))
     if as_json:
@@ -75,17 +77,17 @@ def export(
     """Write apple models as ONNX."""
     from ripeness import checkpoints
     from ripeness.apples.export import to_onnx
-    from ripeness.files import atomic, unique_stems
+    from ripeness.files import save_output, unique_stems
 
     folders = [
         checkpoints.find(name).resolve()
         for name in weights or ["apple-finder", "apple-grader", "apple-defects"]
     ]
     wishes = [Path(f"{(f.parent if f.name == 'checkpoint' else f).name}.onnx") for f in folders]
+    written: list[Path] = []
     for folder, stem in zip(folders, unique_stems(wishes), strict=True):
-        with atomic(out / f"{stem}.onnx") as partial:
-            partial.write_bytes(to_onnx(folder))
-        print(out / f"{stem}.onnx")
+        written.append(save_output(out / f"{stem}.onnx", to_onnx(folder), written).resolve())
+        print(out / written[-1].name)
 
 
 def evaluate(
@@ -138,9 +140,9 @@ def _in_words(report: GradeReport) -> str:
     from ripeness.apples.drawing import percent
 
     count = len(report.apples)
-    lines = [f"{report.file}: " + (f"{count} apple{'s' * (count > 1)}" if count else "no apple found")]
+    lines = [f"{report.file}: " + {0: "no apple found", 1: "1 apple"}.get(count, f"{count} apples")]
     for number, apple in enumerate(report.apples, 1):
         damage = f", {apple.damage_level} damage ({apple.damage_share:.1%})" if apple.defects else ""
-        doubt = ", unsure: take a look" * apple.unsure
+        doubt = ", unsure: take a look" if apple.unsure else ""
         lines.append(f"  {number}. {apple.grade} ({percent(apple.confidence)} sure){damage}{doubt}")
     return "\n".join(lines).encode(errors="replace").decode()

@@ -34,30 +34,21 @@ def ripen(
 
     from ripeness.files import unique_stems
     from ripeness.photos import list_photos
-    from ripeness.ripening.export import frame_path, save_frames, save_timelapse
+    from ripeness.ripening.export import save_frames, save_timelapse
     from ripeness.ripening.ripener import Ripening, load_networks
 
     load_networks(crop, method)
     files, failed = list_photos(photos), False
     stems, inputs = unique_stems(files), {file.resolve() for file in files}
-    for stem in stems:
-        for target in (
-            *(frame_path(out, stem, d) for d in days),
-            *[out / f"{stem}_timelapse.gif"] * timelapse,
-        ):
-            if target.resolve() in inputs:
-                raise InputError(
-                    f"{target} is one of the inputs and would be overwritten. Choose another --out."
-                )
     with tqdm(total=len(files) * len(days), unit="frame", disable=None) as bar:
         for file, stem in zip(files, stems, strict=True):
             try:
                 ripening = Ripening(file, crop, method)
-                for path in save_frames(ripening, days, out, stem):
+                for path in save_frames(ripening, days, out, stem, inputs):
                     bar.write(str(path))
                     bar.update()
                 if timelapse:
-                    bar.write(str(save_timelapse(ripening, out / f"{stem}_timelapse.gif")))
+                    bar.write(str(save_timelapse(ripening, out / f"{stem}_timelapse.gif", spare=inputs)))
             except InputError as error:
                 failed = True
                 bar.write(f"Error: {error}", sys.stderr)

@@ -17,7 +17,7 @@ def list_runs(
 
     if context.invoked_subcommand:
         return
-    rows = [catalog.summary(run) for run in catalog.list_runs()]
+    rows = catalog.summaries()
     if as_json:
         return print(json.dumps(rows, indent=1))
     if not rows:
@@ -25,7 +25,7 @@ def list_runs(
     width = max(3, *(len(row["name"]) for row in rows)) + 2
     print(f"{'RUN':<{width}}{'TASK':<13}{'STATE':<11}{'DONE':>4}{'STEP':>9}")
     for row in rows:
-        start = f"{row['name']:<{width}}{row['task']:<13}{row['state']:<11}"
+        start = f"{row['name']:<{width}}{row['task'] or '?':<13}{row['state']:<11}"
         print(f"{start}{row['progress']:>4.0%}{row['step']:>9}  {row['message']}".rstrip())
 
 
@@ -43,13 +43,16 @@ def stop(run: str = RUN) -> None:
 
 @runs.command()
 def delete(run: str = RUN, yes: bool = typer.Option(False, "--yes", help="Do not ask.")) -> None:
-    """Delete a run's folder, weights included."""
+    """Delete a run, weights included. Files that you put in its folder stay."""
     from ripeness.training import catalog
 
     found = catalog.find(run)
+    folder = found.folder.resolve()
     if not yes:
-        typer.confirm(f"Delete {found.folder.resolve()} for good?", abort=True)
+        typer.confirm(f"Delete the run in {folder} for good?", abort=True)
     catalog.delete(found)
+    if folder.exists():
+        print(f"The run is deleted. Other files are kept in {folder}.")
 
 
 @runs.command()

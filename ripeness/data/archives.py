@@ -1,5 +1,6 @@
 """Unpacking a zip into the user's data sets. It cannot write elsewhere, or fill the disk."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ripeness import paths
 from ripeness.errors import InputError
-from ripeness.names import free_name
+from ripeness.files import files_in, free_name, remove_own, write_text
 from ripeness.photos import SUFFIXES
 
 MAX_FILES = 500_000
@@ -20,6 +21,7 @@ SPARE_BYTES = 10**9  # left free on the disk
 MAX_GROWTH = 50
 FREE_BYTES = 200 * 10**6
 KEPT = (*SUFFIXES, ".csv", ".txt", ".json", ".xml", ".yaml", ".yml", ".names")
+MANIFEST = ".ripeness-files.json"  # lists the files that we put in a data set
 
 
 def datasets_folder() -> Path:
@@ -30,14 +32,30 @@ def list_datasets() -> dict[str, Path]:
     return {path.name: path for path in sorted(datasets_folder().glob("[!.]*/"))}
 
 
+def add_dataset(files: Path, name: str, into: Path) -> Path:
+    """Move a whole scratch folder into place, under a free name."""
+    write_text(files / MANIFEST, json.dumps([path.as_posix() for path in files_in(files)]))
+    return files.rename(into / free_name(name, into))
+
+
+def copy_dataset(folder: Path) -> Path:
+    (into := datasets_folder()).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch:
+        return add_dataset(shutil.copytree(folder, Path(scratch, "files")), folder.name, into)
+
+
 def delete_dataset(name: str) -> None:
-    """Only a listed set: a folder that the user merely named is never deleted."""
+    """Delete the files that were uploaded or downloaded. What the user has added stays."""
     if not (folder := list_datasets().get(name)):
         raise InputError("Only an uploaded or downloaded data set can be deleted here.")
     if folder.is_symlink():
-        folder.unlink()
-    else:
-        shutil.rmtree(folder)
+        return folder.unlink()
+    try:
+        remove_own(folder, [*json.loads((folder / MANIFEST).read_bytes()), MANIFEST])
+    except (FileNotFoundError, ValueError):
+        raise InputError(f"{folder} has no list of uploaded files. Delete it in your file manager.") from None
+    if folder.exists():
+        raise InputError(f"The uploaded files are deleted. Files that you added are kept in {folder}.")
 
 
 def import_zip(
@@ -64,7 +82,7 @@ def import_zip(
                     shutil.copyfileobj(source, target)
             while len(inside := list(root.iterdir())) == 1 and any(inside[0].glob("*/")):
                 root = inside[0]
-            return root.rename(into / free_name(name or file.stem, into))
+            return add_dataset(root, name or file.stem, into)
     except (zipfile.BadZipFile, zlib.error, EOFError):
         raise InputError(f"{file.name} is not a zip, or is damaged or cut short.") from None
     except NotImplementedError:

@@ -14,6 +14,8 @@ GITHUB = "https://github.com"
 
 @dataclass(frozen=True)
 class Source:
+    """Where on GitHub a public data set is."""
+
     repository: str
     commit: str
     patterns: tuple[str, ...]  # the files to keep
@@ -53,8 +55,7 @@ def get_dataset(name: str, progress: Progress | None = None) -> Path:
         if name == "practice":
             from ripeness.data.render import write_practice_set
 
-            write_practice_set(Path(scratch, name))
-            return Path(scratch, name).rename(folder)
+            return archives.add_dataset(write_practice_set(Path(scratch, name)), folder.name, folder.parent)
         source, file = SOURCES[name], Path(scratch, f"{name}.zip")
         try:
             download(f"{GITHUB}/{source.repository}/archive/{source.commit}.zip", file, progress=progress)

@@ -1,6 +1,7 @@
 """Ripened photos as files."""
 
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -8,26 +9,25 @@ import numpy as np
 from PIL import Image
 
 from ripeness.days import LAST_DAY, day_label
+from ripeness.files import COMMENT, save_output
 from ripeness.ripening.ripener import Ripening
 
 TIMELAPSE_SIDE = 640
 
 
-def frame_path(folder: Path, stem: str, day: float) -> Path:
-    return folder / f"{stem}_day{day_label(day)}.png"
-
-
-def save_frames(ripening: Ripening, days: Sequence[float], folder: Path, stem: str) -> Iterator[Path]:
-    """Write a full-size PNG for each day, yielding each path as it is done."""
-    folder.mkdir(parents=True, exist_ok=True)
+def save_frames(
+    ripening: Ripening, days: Sequence[float], folder: Path, stem: str, spare: Collection[Path] = ()
+) -> Iterator[Path]:
+    """Write a full-size PNG for each day, yielding each path as it is done. See `save_output` for `spare`."""
     for day, frame in zip(days, ripening.arrays(days), strict=True):
         # OpenCV's encoder is twice as fast as Pillow's fastest, for a file a fifth larger.
         _, png = cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
-        (path := frame_path(folder, stem, day)).write_bytes(png.tobytes())
-        yield path
+        yield save_output(folder / f"{stem}_day{day_label(day)}.png", png.tobytes(), spare)
 
 
-def save_timelapse(ripening: Ripening, path: Path, max_side: int = TIMELAPSE_SIDE) -> Path:
+def save_timelapse(
+    ripening: Ripening, path: Path, max_side: int = TIMELAPSE_SIDE, spare: Collection[Path] = ()
+) -> Path:
     """Write days 0 to 56 as a looping GIF."""
     frames = list(ripening.arrays(range(LAST_DAY + 1), max_side))
     # One palette and one fixed grain for all days: no banding, and a background that holds still.
@@ -39,6 +39,6 @@ def save_timelapse(ripening: Ripening, path: Path, max_side: int = TIMELAPSE_SID
         )
         for frame in frames
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    first.save(path, save_all=True, append_images=rest, duration=[600, *[70] * (LAST_DAY - 1), 1200], loop=0)
-    return path
+    gif, durations = io.BytesIO(), [600, *[70] * (LAST_DAY - 1), 1200]
+    first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, comment=COMMENT)
+    return save_output(path, gif.getvalue(), spare)

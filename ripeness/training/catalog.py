@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import shutil
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,12 @@ from pydantic import ValidationError
 
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
-from ripeness.names import free_name
+from ripeness.files import free_name, remove_own
 from ripeness.training.options import BaseOptions
 from ripeness.training.registry import options_for
-from ripeness.training.run import Run, Spec
+from ripeness.training.run import CHECKPOINT_FILES, Run, Spec, Status
 
 DEFAULT_MINUTES = 5.0
-CHECKPOINT_FILES = ["model.safetensors", "config.json", "README.md"]
 
 
 def plan(
@@ -92,8 +90,9 @@ def suggest_name(spec: Spec) -> str:
 def find(name: str | Path) -> Run:
     """The run in this folder, or of this name."""
     for folder in (Path(name).expanduser(), paths.runs_folder() / name):
-        if (folder / "run.json").is_file():
-            return Run(folder.absolute())
+        if name and (folder / "run.json").is_file():
+            (run := Run(folder.absolute())).spec  # noqa: B018 - it raises unless this is a run of ours
+            return run
     raise InputError(f"There is no run at '{name}'. `ripeness runs` lists them.")
 
 
@@ -106,26 +105,40 @@ def list_runs() -> list[Run]:
     return [run for _, run in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
+def summaries() -> list[dict[str, Any]]:
+    """Every run as `ripeness runs --json` prints it. Those that cannot be read come last, with the cause."""
+    readable = list_runs()
+    others = [Run(file.parent) for file in sorted(paths.runs_folder().glob("*/run.json"))]
+    return [summary(run) for run in dict.fromkeys(readable + others)]
+
+
 def summary(run: Run) -> dict[str, Any]:
-    """A run as `ripeness runs --json` prints it."""
+    row = dict.fromkeys(["task", "preset", "data", "steps", "minutes", "created"])
+    try:
+        row = run.spec.model_dump(mode="json", include=set(row))
+        status = run.status
+    except (InputError, OSError) as error:
+        status = Status(state="failed", message=str(error))
     return {
         "name": run.name,
         "folder": str(run.folder.resolve()),
-        **run.spec.model_dump(mode="json", include={"task", "preset", "data", "steps", "minutes", "created"}),
-        **run.status.model_dump(exclude={"memory_free"}),
+        **row,
+        **status.model_dump(exclude={"memory_free"}),
         "checkpoint": str(run.checkpoint.resolve()) if run.has_weights else None,
         "results": str(run.results.resolve()) if run.results.exists() else None,
     }
 
 
 def delete(run: Run) -> None:
-    folder = run.folder.resolve()
+    """Delete the files that the run wrote. Its folder stays if the user has put others in it."""
+    folder, own = run.folder.resolve(), run.own_files()
     try:
         with FileLock(run.lock_file, timeout=1):
             (folder / "run.json").unlink()  # from here on nothing can resume it
     except Timeout:
         raise InputError(f"{run.name} is still running. Stop it first.") from None
-    shutil.rmtree(folder)
+    run.lock_file.touch()  # whether a released lock's file stays depends on the system
+    remove_own(folder, [*own, Path(run.lock_file.name)])
     for link in _links_to(folder):
         link.unlink()
 

@@ -7,6 +7,8 @@ from ripeness.training.run import Spec
 
 @dataclass
 class Clock:
+    """The steps and seconds that a run has used."""
+
     step: int = 0
     seconds: float = 0.0  # spent training
     prepared: float = 0.0  # spent before the first step, on reading the data and building the networks

@@ -39,7 +39,7 @@ def known_cause(error: BaseException) -> str | None:
 
 
 def sudden_death(folder: Path, memory_free: float) -> str:
-    """The likeliest reason why a process died without a word."""
+    """The likeliest reason why a process died without reporting a cause."""
     if shutil.disk_usage(folder).free < 1_000_000:
         return DISK_FULL
     return NO_MEMORY if memory_free < 0.05 else KILLED

@@ -1,6 +1,5 @@
 """Sharing weights through the Hugging Face Hub, with the token that `hf auth login` or HF_TOKEN gives."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,9 +10,9 @@ from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, HfHubHTTP
 
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
-from ripeness.names import free_name
+from ripeness.files import free_name
 from ripeness.training import catalog
-from ripeness.training.run import Run, Spec, Status
+from ripeness.training.run import CHECKPOINT_FILES, Run, Spec, Status, copy_checkpoint
 
 
 def push(run: Run, repo: str, public: bool = False, token: str | None = None) -> str:
@@ -29,7 +28,7 @@ def push(run: Run, repo: str, public: bool = False, token: str | None = None) ->
             address.repo_id,
             [
                 huggingface_hub.CommitOperationAdd(name, checkpoint / name)
-                for name in catalog.CHECKPOINT_FILES
+                for name in CHECKPOINT_FILES
                 if (checkpoint / name).exists()
             ],
             commit_message=f"Upload {run.name}",
@@ -55,7 +54,7 @@ def pull(repo: str, token: str | None = None) -> Run:
         config, _ = checkpoints.load(folder)
         spec = Spec(task=config.task, preset="hub", data=Path(repo), options={})
         run = catalog.create(catalog.folder_for(free_name(Path(repo).name, paths.runs_folder())), spec)
-        shutil.copytree(folder, run.checkpoint, ignore=shutil.ignore_patterns(".*"))
+        copy_checkpoint(folder, run.checkpoint)
     run.write_status(Status(state="finished", progress=1, message=f"Loaded from {repo}."))
     return run
 

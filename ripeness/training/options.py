@@ -17,6 +17,8 @@ class BaseOptions(BaseModel):
 
 
 class Options(BaseOptions):
+    """The training loop's options. Each task adds its own."""
+
     batch_size: int = Field(default=16, ge=1, description="Images a step, in each process")
     learning_rate: float = Field(default=1e-3, gt=0, description="Peak learning rate")
     final_rate: float = Field(default=0.02, ge=0, le=1, description="Share of the peak rate left at the end")

@@ -45,7 +45,7 @@ def publish(session: Session, task: Task, model: nn.Module, clock: Clock, proces
 
 
 def _without_folders(value: object) -> object:
-    """A checkpoint gets shared, and a path on its maker's disk is nobody's business."""
+    """A checkpoint gets shared, and a path on the trainer's disk is nobody's business."""
     if isinstance(value, list):
         return [_without_folders(item) for item in value]
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value

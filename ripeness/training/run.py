@@ -3,26 +3,39 @@
 import contextlib
 import json
 import os
-import shutil
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from ripeness.errors import InputError
-from ripeness.files import write_text
+from ripeness.files import PARTIAL, files_in, new_folder, write_bytes, write_text
 from ripeness.training import failures, locks
+from ripeness.training.registry import TASKS
 
 FORMAT_VERSION = 1
+CHECKPOINT_FILES = ["model.safetensors", "README.md", "config.json"]  # the last one says that it is whole
+# The files that a run writes, as patterns of their paths. Any other in its folder is the user's.
+_RUN_FILES = [
+    r"run\.json|status\.json|state\.safetensors|metrics\.jsonl|log\.txt|\.(lock|stop|launch|reserve)",
+    rf"(checkpoint|start|snapshots/\d+)/({'|'.join(CHECKPOINT_FILES)})",
+    rf"samples/\d{{7,}}\.jpg|cache/.+|(.+/)?({PARTIAL}|\.ripeness-partial/.+)",
+]
+_STUDY_FILES = [
+    r"results\.json|table\.md|measured/.+\.json",
+    r"(generated|crops-\d+)/(classes\.txt|metadata\.csv|(\w+/)?(images|labels|masks)/\w+[-_]\d+\.\w+)",
+    *(f"parts/[^/]+/({pattern})" for pattern in _RUN_FILES),
+]
 
 
 class Spec(BaseModel):
     """What run.json holds: everything needed to start the run again."""
 
     format_version: int = FORMAT_VERSION
-    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     task: str
     preset: str
     data: Path
@@ -36,13 +49,13 @@ class Spec(BaseModel):
 
 
 class Status(BaseModel):
-    """What status.json holds: the training process's latest word."""
+    """What status.json holds: the state and progress that the training process last wrote."""
 
     state: Literal["queued", "preparing", "training", "stopping", "stopped", "finished", "failed"] = "stopped"
     message: str = ""  # why it failed, or what it waits for
     step: int = 0
     saved_step: int = 0
-    progress: float = 0.0
+    progress: float = Field(default=0.0, ge=0, le=1)
     seconds_left: float | None = None
     images_per_second: float | None = None
     memory_mb: int | None = None
@@ -58,25 +71,25 @@ class Status(BaseModel):
 
 @dataclass(frozen=True)
 class Run:
+    """A training run's folder, and the files in it."""
+
     folder: Path
 
     @classmethod
     def create(cls, folder: Path, spec: Spec) -> "Run":
-        taken = InputError(f"{folder} already exists. Choose another name, or resume it.")
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise taken
-        run = cls(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            (folder / "run.json").touch(exist_ok=False)  # of two starts at once, one wins
-        except FileExistsError:
-            raise taken from None
-        if spec.start:  # a copy, so that the run still resumes when the original is deleted or trained on
-            run.start.mkdir()
-            for name in ("config.json", "model.safetensors"):
-                shutil.copyfile(spec.start / name, run.start / name)
-        run.write_spec(spec)
-        return run
+        if (file := folder / "run.json").is_file() and not file.stat().st_size and len(files_in(folder)) == 1:
+            file.unlink()  # all that a full disk let an earlier start write
+        with new_folder(folder) as partial:
+            if spec.start:  # a copy, so that the run still resumes when the original is deleted or trained on
+                copy_checkpoint(spec.start, cls(partial).start)
+            cls(partial).write_spec(spec)
+        return cls(folder)
+
+    def own_files(self) -> list[Path]:
+        """The files in its folder that the run wrote, relative to it."""
+        entry = TASKS.get(self.spec.task)
+        own = re.compile("|".join(_RUN_FILES + _STUDY_FILES if entry and entry.study else _RUN_FILES))
+        return [path for path in files_in(self.folder) if own.fullmatch(path.as_posix())]
 
     @property
     def name(self) -> str:
@@ -126,12 +139,20 @@ class Run:
     @property
     def spec(self) -> Spec:
         try:
-            spec = Spec.model_validate_json((self.folder / "run.json").read_bytes())
-        except (OSError, ValidationError):
-            raise InputError(f"{self.folder} is not a run: it has no readable run.json.") from None
-        if spec.format_version > FORMAT_VERSION:
-            raise InputError(f"{self.folder} has format {spec.format_version}: upgrade Ripeness Lab.")
-        return spec
+            content = (self.folder / "run.json").read_bytes()
+            fields = json.loads(content)
+            version, _ = fields["format_version"], fields["created"]  # another tool's run.json lacks these
+            newer = version > FORMAT_VERSION
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{self.folder} is not a run: it has no readable Ripeness Lab run.json."
+            ) from None
+        if newer:
+            raise InputError(f"{self.folder} has format {version}: upgrade Ripeness Lab.")
+        try:
+            return Spec.model_validate_json(content)
+        except ValidationError as error:
+            raise InputError(f"{self.folder} has a damaged run.json: {_cause(error)}") from None
 
     def write_spec(self, spec: Spec) -> None:
         write_text(self.folder / "run.json", spec.model_dump_json(indent=1))
@@ -139,11 +160,11 @@ class Run:
     @property
     def status(self) -> Status:
         """The run's true state: one that says it is working, but whose lock is free, has died."""
-        status = self._last_word()
+        status = self._saved_status()
         if status.active and locks.is_held(self.lock_file):
             return status.model_copy(update={"state": "stopping"}) if self.stop_file.exists() else status
         if status.active:
-            status = self._last_word()  # it may have ended in good order since the first look
+            status = self._saved_status()  # it may have ended in good order since the first look
         if status.active:
             status.state, status.message = "failed", failures.sudden_death(self.folder, status.memory_free)
         status.seconds_left = status.memory_mb = status.gpu_memory_mb = None
@@ -152,11 +173,14 @@ class Run:
     def write_status(self, status: Status) -> None:
         write_text(self.folder / "status.json", status.model_dump_json(indent=1))
 
-    def _last_word(self) -> Status:
+    def _saved_status(self) -> Status:
         try:
             return Status.model_validate_json((self.folder / "status.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
+        except FileNotFoundError:
             return Status()
+        except (OSError, ValidationError) as error:
+            message = f"Its status.json cannot be read: {_cause(error)}"
+            return Status(state="training" if locks.is_held(self.lock_file) else "failed", message=message)
 
     def stop(self) -> None:
         """Ask the run to save and stop. A file does the asking, so no process id is ever signalled."""
@@ -168,7 +192,7 @@ class Run:
         return self.folder / "samples" / f"{step:07d}.jpg"
 
     def samples(self) -> list[Path]:
-        return sorted(self.folder.glob("samples/[0-9]*.jpg"))
+        return sorted(path for path in self.folder.glob("samples/???????*.jpg") if path.stem.isdecimal())
 
     def snapshot(self, step: int) -> Path:
         return self.folder / "snapshots" / f"{step:07d}"
@@ -193,7 +217,7 @@ class Run:
         rows = [json.dumps(row) + "\n" for row in self.metrics() if row["step"] <= step]
         write_text(self.folder / "metrics.jsonl", "".join(rows))
         later = [path for path in self.samples() if path > self.sample(step)]
-        for path in (*later, *self.folder.rglob(".*.partial*")):
+        for path in later + [path for path in self.folder.rglob(".*") if re.fullmatch(PARTIAL, path.name)]:
             path.unlink()
 
     def log_tail(self, lines: int = 15) -> str:
@@ -204,3 +228,16 @@ class Run:
             text = file.read().decode(errors="replace")
         # A progress bar redraws itself after a carriage return: keep its last form.
         return "\n".join(line.rstrip().rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])
+
+
+def copy_checkpoint(source: Path, target: Path) -> None:
+    for name in CHECKPOINT_FILES:
+        if name != "README.md" or (source / name).exists():
+            write_bytes(target / name, (source / name).read_bytes())
+
+
+def _cause(error: OSError | ValidationError) -> str:
+    if isinstance(error, OSError):
+        return f"{error.strerror}."
+    first = error.errors()[0]
+    return ": ".join([*map(str, first["loc"]), first["msg"]]) + "."

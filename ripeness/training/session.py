@@ -25,7 +25,7 @@ Listener = Callable[[Status], None]
 
 
 class Session:
-    """Of several processes on one run, only the main one writes. The others just listen for signals."""
+    """A process's hold on a run. Only the main process writes; the others just listen for signals."""
 
     def __init__(self, run: Run, main: bool, listener: Listener | None = None, saves: bool = True) -> None:
         """A session that `saves` ends its step before it stops. `listener` is told each new status."""

@@ -2,7 +2,6 @@
 
 import copy
 import math
-import shutil
 import time
 from pkgutil import resolve_name
 
@@ -19,6 +18,7 @@ from ripeness.training.meter import Meter
 from ripeness.training.processes import Processes
 from ripeness.training.publish import publish
 from ripeness.training.registry import TASKS, options_for
+from ripeness.training.run import copy_checkpoint
 from ripeness.training.session import Session
 from ripeness.training.state import load_state, save_state
 from ripeness.training.task import Setup, Step, Task
@@ -27,6 +27,8 @@ FIRST_LOOK_SECONDS = 20.0  # the first samples come early, so that a run on the 
 
 
 class Trainer:
+    """Runs a task's steps, and owns precision, the running average, saving and resuming."""
+
     def __init__(self, session: Session, device: torch.device) -> None:
         self.processes = Processes(device)
         self.session, self.run, self.spec = session, session.run, session.run.spec
@@ -43,6 +45,7 @@ class Trainer:
             torch.manual_seed(self.options.seed)
             self.task: Task = resolve_name(TASKS[self.spec.task].task)(self.options, setup)
         self.ema = copy.deepcopy(self.task.model).requires_grad_(False).eval()
+        # These names are keys in the state file, so stopped runs depend on them.
         self.modules = nn.ModuleDict(
             {"model": self.task.model, "ema": self.ema, "aides": self.task.auxiliary}
         )
@@ -156,7 +159,7 @@ class Trainer:
         if self.session.main:
             publish(self.session, self.task, self.ema, self.clock, self.processes.count)
             if keep:
-                shutil.copytree(self.run.checkpoint, self.run.snapshot(self.clock.step), dirs_exist_ok=True)
+                copy_checkpoint(self.run.checkpoint, self.run.snapshot(self.clock.step))
 
 
 def _floats(module: nn.Module) -> list[Tensor]:

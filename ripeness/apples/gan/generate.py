@@ -16,13 +16,15 @@ from ripeness.apples.cropping import WHOLE, resize, shared
 from ripeness.apples.datasets import DefectSet, GradeSet, brightened
 from ripeness.apples.gan.generator import DamageGenerator, as_tensor, load_generator
 from ripeness.apples.gan.patches import outline, patch_of, square_around
-from ripeness.apples.saving import as_text, check_empty
 from ripeness.data.boxes import Boxed, save_yolo
+from ripeness.data.spreadsheets import escape_text
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
+from ripeness.files import check_empty, new_folder
 from ripeness.ripening.ripener import NoFruitError, Ripening
 
 CLASSES = [*names.GRADES, names.DEFECT]
+COLUMNS = ["file_name", "synthetic", "grade", "source", "model", "seed"]
 SIZES = {"grader": 192, "defects": 352}
 SMALLEST = {"grader": 0.12, "defects": 0.0}  # the grader's small input cannot show a speck
 REACH = 0.38  # from the crop's middle: a lesion farther out might leave the apple
@@ -65,20 +67,19 @@ def generate_apples(
         (damage, count - changed, _damaged(apples, generator, SMALLEST[task], rng)),
     ]
     rows: list[list[str]] = []
-    for model, wanted, stream in streams:
-        for path, grade, apple in islice(stream, wanted):
-            name = f"generated_{len(rows):05d}"
-            labels = [CLASSES.index(grade)] + [CLASSES.index(names.DEFECT)] * len(apple.boxes)
-            save_yolo(out, name, apple.pixels, np.vstack([WHOLE, apple.boxes]), labels)
-            origin = path.absolute().relative_to(data.absolute()).as_posix()
-            rows.append(
-                [f"images/{name}.jpg", "true", grade, as_text(origin), as_text(Path(model).name), str(seed)]
-            )
-    if not rows:
-        raise InputError(f"No apple in {data.name} has room for more damage.")
-    (out / "classes.txt").write_text("\n".join(CLASSES) + "\n")
-    with (out / "metadata.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([["file_name", "synthetic", "grade", "source", "model", "seed"], *rows])
+    with new_folder(out) as folder:
+        for model, wanted, stream in streams:
+            for path, grade, apple in islice(stream, wanted):
+                name = f"generated_{len(rows):05d}"
+                labels = [CLASSES.index(grade)] + [CLASSES.index(names.DEFECT)] * len(apple.boxes)
+                save_yolo(folder, name, apple.pixels, np.vstack([WHOLE, apple.boxes]), labels)
+                origin = path.absolute().relative_to(data.absolute()).as_posix(), Path(model).name
+                rows.append([f"images/{name}.jpg", "true", grade, *map(escape_text, origin), str(seed)])
+        if not rows:
+            raise InputError(f"No apple in {data.name} has room for more damage.")
+        (folder / "classes.txt").write_text("\n".join(CLASSES) + "\n")
+        with (folder / "metadata.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([COLUMNS, *rows])
     return {grade: sum(row[2] == grade for row in rows) for grade in names.GRADES}
 
 
@@ -123,9 +124,9 @@ def _apples(source: GradeSet | DefectSet, size: int, rng: np.random.Generator) -
     while True:
         found = False
         for number in rng.permutation(len(source.data.train)):
-            for made in crops(source.data.train[number]):
+            for apple in crops(source.data.train[number]):
                 found = True
-                yield made
+                yield apple
         if not found:
             raise InputError(f"{source.data.name} has no unripe or ripe training apples to start from.")
 
