@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import threading
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -10,7 +11,7 @@ from pages.balance import tab as balance
 from pages.compare import tab as compare
 from pages.grade import tab as grade
 from pages.ripen import tab as ripen
-from pages.server import access, api, gate, upkeep, zero_gpu
+from pages.server import api, gate, internals, owner_key, upkeep, zero_gpu
 from pages.shared import look
 from pages.train import tab as train
 
@@ -32,28 +33,29 @@ def build() -> gr.Blocks:
 def launch(
     host: str | None = None, port: int | None = None, share: bool = False, browser: bool = False
 ) -> None:
-    access.owner_key()  # refuse a weak one before listening
+    owner_key.current()  # refuse a weak one before listening
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that visitors' files are still deleted
-    upkeep.skip_unused()
+    upkeep.skip_gpu_imports()
+    internals.turn_off_extras()
     with upkeep.private_folder():
         demo = build()
-        ready = gate.hold_events(demo)
-        demo.launch(
+        ready = internals.hold_events(demo)
+        _, address, _ = demo.launch(
             server_name=host,
             server_port=port,
             share=share,
-            inbrowser=browser,
             theme=look.THEME,
             css_paths=look.STYLES,
             max_file_size=gate.OWNER_FILE,
-            app_kwargs={"middleware": [Middleware(gate.Gate, demo)], "lifespan": upkeep.running},
+            app_kwargs={"middleware": [Middleware(gate.Gate)], "lifespan": upkeep.running},
             state_session_capacity=upkeep.SESSIONS,
             ssr_mode=False,  # a Space's default, whose proxy would take uploads past the gate
             footer_links=["api", "settings"],
             run_history=False,  # it would keep a Hub token in the browser
             prevent_thread_lock=True,
         )
-        access.announce(demo)
+        # A browser in a terminal would hold this thread until it is closed.
+        threading.Thread(target=owner_key.announce, args=(address, browser), daemon=True).start()
         ripen.warm_up()  # while the browser loads the page
         gc.freeze()  # or every full collection walks through all that the libraries hold
         gc.enable()

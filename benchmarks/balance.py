@@ -17,7 +17,7 @@ import torch
 from PIL import Image
 
 import ripeness
-from benchmarks.browser import chromium, running_app
+from benchmarks.browser import chromium, owner_link, running_app
 from ripeness import paths
 from ripeness.balance.synthesis import QUALITY
 from ripeness.data.render import write_practice_set
@@ -61,7 +61,7 @@ def page(data: Path, crop: str, per_class: int) -> float:
     with running_app() as address, chromium() as browser:
         tab = browser.new_page()
         tab.set_default_timeout(120_000)
-        tab.goto(address)
+        tab.goto(owner_link(address))
         tab.get_by_role("tab", name="Balance").click()
         tab.click("#balance-crop input")
         tab.get_by_role("option", name=crop, exact=True).click()

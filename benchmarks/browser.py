@@ -1,6 +1,7 @@
 """The real app in real Chromium, for benchmarks and browser tests."""
 
 import os
+import secrets
 import shutil
 import socket
 import sys
@@ -12,6 +13,7 @@ import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+KEY = secrets.token_hex(16)  # of every app started here
 FAKE_WEBCAM = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 
 
@@ -29,7 +31,7 @@ def app_process(*command: str, **environment: str) -> Iterator[tuple[str, psutil
         port = probe.getsockname()[1]
     process = psutil.Popen(
         [sys.executable, *(command or ("-m", "ripeness", "app", "--no-open"))],
-        env=os.environ | environment | {"GRADIO_SERVER_PORT": str(port)},
+        env=os.environ | {"RIPENESS_OWNER_KEY": KEY} | environment | {"GRADIO_SERVER_PORT": str(port)},
     )
     try:
         deadline = time.monotonic() + 180
@@ -41,6 +43,10 @@ def app_process(*command: str, **environment: str) -> Iterator[tuple[str, psutil
     finally:
         process.terminate()
         process.wait()
+
+
+def owner_link(address: str) -> str:
+    return f"{address}/?key={KEY}"
 
 
 @contextmanager

@@ -21,7 +21,6 @@ from benchmarks.browser import app_process
 from benchmarks.visitor import Refused, Visitor
 from ripeness.data.examples import examples
 
-STRANGER = {"X-Forwarded-For": "127.0.0.2"}  # as through a proxy
 SEEN_BY: dict[str, str] = {}
 
 
@@ -29,7 +28,7 @@ class Stranger(Visitor):
     """Has photos of a name, size and corner colour that nobody else has, and checks each answer for them."""
 
     def __init__(self, address: str, number: int, folder: Path) -> None:
-        super().__init__(address, STRANGER)
+        super().__init__(address)
         self.name, self.colour = (
             f"visitor{number:02}",
             (250 - number % 5 * 50, 40 + number // 5 % 5 * 50, 200),
@@ -71,7 +70,7 @@ class Stranger(Visitor):
 
     def compare_with_a_ddpm_stage(self) -> None:
         self.compare()
-        self.fire("Compare", "compare-viewer", "submit", {"stage": random.randrange(5)})
+        self.fire("Compare", "compare-viewer", "submit", {"method": "ddpm", "stage": random.randrange(5)})
         (answer,) = self.last_answer
         assert answer["key"] == self.shown("Compare", "json")["key"]
         assert SEEN_BY.setdefault(answer["frames"][0], self.name) == self.name

@@ -7,21 +7,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pages.server import access
-from pages.shared import inputs
+from pages.server import access, upkeep
 from ripeness.data import archives
 from ripeness.errors import InputError
-from ripeness.names import free_name
+from ripeness.ripening.methods.registry import METHODS
 
 # What anyone but the owner may ask for, so that one visitor holds the server for a minute at most.
 VISITOR_FILES, VISITOR_MB, VISITOR_MEGAPIXELS = 10_000, 400, 500
-VISITOR_IMAGES = {"ddpm": 40, "cyclegan": 500, "paper": 500}
-VISITOR_MOST, VISITOR_SECONDS = 5000, 60
+VISITOR_SECONDS = 60
 PRACTICE_COUNTS = (24, 12, 6, 4)
 
 
 @dataclass(frozen=True)
 class Chosen:
+    """The data set that one visitor is balancing."""
+
     folder: Path
     temporary: bool = False
 
@@ -29,7 +29,7 @@ class Chosen:
         if not self.temporary:
             access.require_owner()
         elif self.folder.exists():
-            inputs.kept(self.folder)
+            upkeep.kept(self.folder)
         else:
             raise InputError("Uploads are deleted after an hour. Upload the zip again.")
         return self.folder
@@ -38,8 +38,7 @@ class Chosen:
         """For the owner's study, which outlives the page and its temporary files."""
         if not self.temporary:
             return self
-        home = archives.datasets_folder()
-        return Chosen(Path(shutil.copytree(self.opened(), home / free_name(self.folder.name, home))))
+        return Chosen(archives.copy_dataset(self.opened()))
 
     def discard(self) -> None:
         if self.temporary:
@@ -54,14 +53,14 @@ def unpack(file: Path) -> Chosen:
         sizes = [member.file_size for member in archive.infolist()]
         if len(sizes) > VISITOR_FILES or sum(sizes) > VISITOR_MB * 10**6:
             raise InputError(_too_much(f"{VISITOR_FILES:,} files and {VISITOR_MB} MB"))
-    return Chosen(archives.import_zip(file, into=inputs.output_folder()), temporary=True)
+    return Chosen(archives.import_zip(file, into=upkeep.output_folder()), temporary=True)
 
 
 def practice() -> Chosen:
     """Rendered berries, with fewer of each riper stage."""
     from ripeness.data.render import PRACTICE_STAGES, write_practice_set
 
-    folder = write_practice_set(inputs.output_folder() / "rendered-berries", 30)
+    folder = write_practice_set(upkeep.output_folder() / "rendered-berries", 30)
     for stage, count in zip(PRACTICE_STAGES, PRACTICE_COUNTS, strict=True):
         for photo in sorted((folder / "train" / stage).iterdir())[count:]:
             photo.unlink()
@@ -74,7 +73,7 @@ def check_size(method: str, images: int, photos: list[Path]) -> None:
     if access.is_owner():
         return
     largest = max((width * height for width, height in map(photo_size, photos)), default=1)
-    most = min(VISITOR_IMAGES.get(method, VISITOR_MOST), VISITOR_MEGAPIXELS * 10**6 // largest)
+    most = min(METHODS[method].visitor_images, VISITOR_MEGAPIXELS * 10**6 // largest)
     if images > most:
         raise InputError(
             f"That would make {images:,} images. " + _too_much(f"{most:,} of this kind and size")

@@ -6,10 +6,11 @@ from typing import Any
 
 import gradio as gr
 
-from pages.balance import results
 from pages.server import access
+from pages.shared import classifier_results
 from ripeness.errors import InputError
 from ripeness.ripening.methods.registry import method_of
+from ripeness.studies import results
 from ripeness.studies.classifier.options import ALL, STUDY
 from ripeness.training import background, catalog
 
@@ -42,7 +43,9 @@ def watch(name: str) -> tuple[Any, Any, Any]:
         bar = f'<progress value="{status.progress:.2f}"></progress>'
         return f"<p>{title}{bar}{line}</p>", gr.Timer(active=True), gr.skip()
     if status.state == "finished":
-        shown = results.choices(f"{run.name} (run)")
+        own = results.read(run.folder / "results.json")
+        label = next((label for label, found in access.studies(STUDY).items() if found == own), None)
+        shown = classifier_results.choices(label)
         return f"<p>{title} has finished. Its results are below.</p>", gr.Timer(active=False), shown
     why = escape(status.message or "The Train tab can resume it.")
     return f'<p class="remark">{title} {status.state}. {why}</p>', gr.Timer(active=False), gr.skip()

@@ -7,25 +7,24 @@ from typing import Any
 
 import gradio as gr
 
-from pages.balance import charts, data, results, views
-from pages.balance import study as balance_study
+from pages.balance import data, study, views
 from pages.balance.data import Chosen
-from pages.balance.results import QUIET
-from pages.server import access
-from pages.shared import inputs, look
-from pages.shared.crops import all_methods
-from pages.train.data import folder_of
+from pages.server import access, upkeep
+from pages.server.errors import plain_errors
+from pages.shared import class_charts, classifier_results, picker
+from pages.shared.choices import all_crops, folder_of, offer_datasets
+from pages.shared.events import PRIVATE, QUIET, stop_on_leaving
 from ripeness.balance.packing import pack
 from ripeness.data import archives
 from ripeness.errors import InputError
 from ripeness.ripening.methods.registry import METHODS, weights_for
 from ripeness.training.options import parse_stages
 
-FIRST_CROP, PRACTICE_CROP = "avocado", "coffee"
+PRACTICE_CROP = "coffee"
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
-    chosen, study = gr.State(), gr.State("")
+    chosen, watched = gr.State(), gr.State("")
     with gr.Row(elem_classes="balance"):
         with gr.Column(scale=2, min_width=280):
             with gr.Row(elem_id="balance-upload"):
@@ -41,14 +40,8 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
                 visible=False,
                 elem_id="balance-data",
             )
-            crop = gr.Dropdown(
-                list(all_methods()),
-                value=FIRST_CROP,
-                label="Crop",
-                allow_custom_value=True,
-                elem_id="balance-crop",
-            )
-            methods = [(name, key) for key, name in METHODS.items()]
+            crop = picker.crop_list(list(all_crops()), "balance-crop")
+            methods = [(method.label, key) for key, method in METHODS.items()]
             method = gr.Dropdown(methods, value="ripenessgan", label="Method")
             per_class = gr.Number(
                 0,
@@ -69,46 +62,37 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             download = gr.DownloadButton("Download the balanced set", variant="primary", visible=False)
             chart = gr.Plot(show_label=False, container=False, visible=False)
             preview = gr.HTML(elem_id="balance-preview")
-    studies = results.build(demo, tab)
+    studies = classifier_results.build(tab)
 
     shown = [report, chart, preview, download]
-    working: dict[str, Any] = {
-        "api_visibility": "private",
-        "concurrency_id": "balance",
-        "show_progress_on": report,
-    }
+    working = PRIVATE | {"concurrency_id": "balance", "show_progress_on": report}
     upload.upload(_upload, [upload, chosen], [chosen, folder, *shown], **working)
     practice.click(_practice, chosen, [chosen, folder, *shown, crop], **working)
     folder.input(_pick, [folder, chosen], [chosen, folder, *shown], trigger_mode="always_last", **working)
     request = [chosen, crop, method, per_class, stages]
     run.click(_balance, request, shown, **working)
 
-    timer = gr.Timer(balance_study.POLL_SECONDS, active=False)
-    watching = {"fn": balance_study.watch, "inputs": study, "outputs": [status, timer, studies], **QUIET}
-    tab.select(_enter, study, [crop, folder, study], **QUIET).success(**watching)
-    asked = ask.click(_ask, request, [study, chosen], api_visibility="private", show_progress_on=status)
+    timer = gr.Timer(study.POLL_SECONDS, active=False)
+    watching = {"fn": study.watch, "inputs": watched, "outputs": [status, timer, studies], **QUIET}
+    tab.select(_enter, watched, [crop, folder, watched], **QUIET).success(**watching)
+    asked = ask.click(_ask, request, [watched, chosen], show_progress_on=status, **PRIVATE)
     asked.success(**watching)
     timer.tick(**watching)
-
-    def leave(event: gr.SelectData) -> Any:
-        return gr.skip() if event.value == tab.label else gr.Timer(active=False)
-
-    assert isinstance(tab.parent, gr.Tabs)
-    tab.parent.select(leave, None, timer, **QUIET)
+    stop_on_leaving(tab, timer)
 
 
-def _enter(study: str) -> tuple[Any, Any, str]:
+def _enter(watched: str) -> tuple[Any, Any, str]:
     owner = access.is_owner()
     folders = gr.update(visible=owner, choices=list(archives.list_datasets()) if owner else [])
-    return gr.update(choices=list(all_methods())), folders, balance_study.running() or study
+    return gr.update(choices=list(all_crops())), folders, study.running() or watched
 
 
-@look.plain_errors()
+@plain_errors()
 def _upload(file: str, earlier: Chosen | None) -> tuple:
     return _choose(data.unpack(Path(file)), earlier)
 
 
-@look.plain_errors()
+@plain_errors()
 def _practice(earlier: Chosen | None) -> tuple:
     return *_choose(data.practice(), earlier), PRACTICE_CROP
 
@@ -126,16 +110,12 @@ def _choose(chosen: Chosen, earlier: Chosen | None, typed: str | None = None) ->
     layout = read_layout(chosen.folder)
     if earlier:
         earlier.discard()
-    listed = (
-        gr.update(choices=list(archives.list_datasets()), value=chosen.folder.name)
-        if not chosen.temporary
-        else None
-    )
+    listed = None if chosen.temporary else offer_datasets(chosen.folder)
     return (
         chosen,
         gr.skip() if typed else listed,
         views.found(chosen.folder.name, layout.counts, layout.notes),
-        gr.update(value=charts.counts(layout.counts, layout.counts), visible=True),
+        gr.update(value=class_charts.counts(layout.counts, layout.counts), visible=True),
         "",
         gr.update(visible=False),
     )
@@ -145,12 +125,10 @@ def _request(chosen: Chosen | None, crop: str, method: str) -> tuple[Path, Path]
     """The data folder, and the method's weights from among those that this visitor may use."""
     if chosen is None:
         raise InputError("Upload a data set first.")
-    if crop not in (known := all_methods()):
-        raise InputError("Choose a crop from the list.")
-    return chosen.opened(), weights_for(known[crop], method, access.weights)
+    return chosen.opened(), weights_for(access.crop_folder(crop, all_crops()), method, access.weights)
 
 
-@look.plain_errors()
+@plain_errors()
 def _balance(
     chosen: Chosen | None,
     crop: str,
@@ -172,7 +150,7 @@ def _balance(
         if done % 16 == 1:
             progress((done, total), "Ripening", unit="images")
 
-    out = inputs.output_folder() / f"{folder.name}-balanced"
+    out = upkeep.output_folder() / f"{folder.name}-balanced"
     try:
         result = plan.write(out, progress=show)
         before, after = (
@@ -180,7 +158,7 @@ def _balance(
         )
         return (
             views.balanced(folder.name, result),
-            gr.update(value=charts.counts(before, after), visible=True),
+            gr.update(value=class_charts.counts(before, after), visible=True),
             views.preview(result),
             gr.update(value=str(pack(out)), visible=True),
         )
@@ -192,4 +170,4 @@ def _balance(
 def _ask(chosen: Chosen | None, crop: str, method: str, per_class: int | None, stages: str) -> tuple:
     chosen = chosen and chosen.lasting()
     request = *_request(chosen, crop, method), method, per_class, parse_stages(stages)
-    return balance_study.start(*request), chosen
+    return study.start(*request), chosen

@@ -10,6 +10,7 @@ import numpy as np
 
 from pages.shared.tables import table
 from ripeness.photos import open_photo
+from ripeness.urls import data_url
 
 if TYPE_CHECKING:
     from ripeness.balance.balancing import Balanced
@@ -59,6 +60,4 @@ def preview(result: Balanced) -> str:
 
 
 def _picture(file: Path, kind: str) -> str:
-    from pages.ripen.preview import data_url
-
     return f'<img alt="{kind}" src="{data_url(np.asarray(open_photo(file, 224)))}">'

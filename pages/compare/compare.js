@@ -1,4 +1,4 @@
-// Every panel is drawn here from frames that came once. Only the slow method's stages are asked for later.
+// Every panel is drawn here from frames that came once. Only a slow method's stages are asked for later.
 const part = (name) => element.querySelector(name);
 const [viewer, slider] = [".rivals", "input"].map(part);
 const make = (tag, properties, ...children) => {
@@ -95,12 +95,12 @@ function askForMore() {
   const missing = slow?.frames.flatMap((frame, stage) => (frame ? [] : [stage])) ?? [];
   viewer.dataset.pending = missing.length;
   scene.slow = slow;
-  if (slow) trigger("submit", { stage: missing[nearest(missing, stageOf(slider.valueAsNumber))] });
+  if (slow) trigger("submit", { method: slow.method, stage: missing[nearest(missing, stageOf(slider.valueAsNumber))] });
 }
 
 async function add(data) {
   const [frame] = await Promise.all((data.frames ?? []).map(decode));
-  if (data.key !== scene?.key || !scene.slow || scene.slow.frames[data.stage]) return;
+  if (data.key !== scene?.key || scene.slow?.method !== data.method || scene.slow.frames[data.stage]) return;
   Object.assign(scene.slow, { ms: data.ms, failure: data.message });
   if (frame) scene.slow.frames[data.stage] = frame;
   paintCourse(scene.slow);

@@ -5,10 +5,11 @@ from typing import Any
 
 import gradio as gr
 
-from pages.compare import charts as compare_charts
+from pages.compare import charts
 from pages.server import access
-from pages.shared.tables import table
-from ripeness.studies.compare import tables as compare_tables
+from pages.shared.events import QUIET
+from pages.shared.tables import note, table
+from ripeness.studies.compare import tables
 from ripeness.studies.results import Results
 
 STUDY = "compare"
@@ -27,7 +28,7 @@ PAPER_NOTE = (
 )
 
 
-def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+def build(tab: gr.Tab) -> None:
     gr.Markdown("## At an equal budget")
     with gr.Row():
         chosen = gr.Dropdown([], label="Comparison", allow_custom_value=True, min_width=200)
@@ -35,18 +36,17 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         train = gr.Button("Compare on your own photos", size="md", min_width=200)
     scores = gr.HTML(elem_id="compare-scores")
     with gr.Row():
-        charts = [gr.Plot(show_label=False, container=False, min_width=320) for _ in range(3)]
+        plots = [gr.Plot(show_label=False, container=False, min_width=320) for _ in range(3)]
     with gr.Accordion("Scores by stage", open=False):
         stages = gr.HTML()
     costs = gr.HTML(elem_id="compare-costs")
     gr.Markdown(PAPER_NOTE)
     gr.HTML(PAPER)
 
-    quiet: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-    tab.select(_choices, chosen, chosen, **quiet)
-    outputs = [scores, stages, costs, *charts]
+    tab.select(_choices, chosen, chosen, **QUIET)
+    outputs = [scores, stages, costs, *plots]
     gr.on(
-        [chosen.change, lowest.change], _show, [chosen, lowest], outputs, trigger_mode="always_last", **quiet
+        [chosen.change, lowest.change], _show, [chosen, lowest], outputs, trigger_mode="always_last", **QUIET
     )
     train.click(None, js=f"() => window.compareViewer.train('{STUDY}')")
 
@@ -63,15 +63,15 @@ def _show(chosen: str | None, lowest: bool) -> tuple:
     findings = found.findings
     size = findings["sizes"][-1 if lowest else 0]
     return (
-        _html(compare_tables.summary(findings, size)) + _note(_method(found, size)),
-        _html(compare_tables.by_stage(findings, size)),
+        table(*tables.summary(findings, size)) + note(_method(found, size)),
+        table(*tables.by_stage(findings, size)),
         "<h3>What each costs</h3>"
-        + _html(compare_tables.costs(findings))
-        + _note("Training MB is the most that tensors hold in a step. Times are the generator's alone.")
+        + table(*tables.costs(findings))
+        + note("Training MB is the most that tensors hold in a step. Times are the generator's alone.")
         + _samples(findings),
-        compare_charts.by_stage(findings, size, "fid"),
-        compare_charts.by_stage(findings, size, "lpips"),
-        compare_charts.over_time(findings),
+        charts.by_stage(findings, size, "fid"),
+        charts.by_stage(findings, size, "lpips"),
+        charts.over_time(findings),
     )
 
 
@@ -80,7 +80,7 @@ def _method(found: Results, size: int) -> str:
     return (
         f"Data: {found.data}. Each network trained for {amount:g} {unit} on {found.hardware}, with one seed. "
         f"Scored at {size} px; each method's own size and widths are below. "
-        + compare_tables.protocol(found.findings)
+        + tables.protocol(found.findings)
     )
 
 
@@ -91,11 +91,3 @@ def _samples(findings: dict[str, Any]) -> str:
         for point in findings["rows"].get("ddpm", {}).get("curve", [])
     )
     return figures and f'<h3>DDPM over training: each stage from noise</h3><div class="noise">{figures}</div>'
-
-
-def _html(made: compare_tables.Table) -> str:
-    return table(made.header, made.rows, made.best)
-
-
-def _note(text: str) -> str:
-    return f'<div class="note"><p>{escape(text)}</p></div>'

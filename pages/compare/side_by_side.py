@@ -8,26 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from pages.ripen.preview import KEY_DAYS, data_url
+from pages.ripen.preview import KEY_DAYS
 from ripeness.data.series import Series
 from ripeness.days import middle_day
 from ripeness.photos import open_photo
 from ripeness.ripening.methods.registry import METHODS, load_method
 from ripeness.ripening.ripener import Ripening
+from ripeness.urls import data_url
 
 SIDE = 384
-SLOW = "ddpm"  # its stages are asked for one by one
 
 
 def scene(photo: Path, crop: Path, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
-    """`weights` holds each method that this crop has. The slow method's frames are left empty."""
+    """`weights` holds each method that this crop has. A slow method's stages are asked for later."""
     fruit = _close_up(photo, crop, _saved_at(photo, crop))
     count = len(fruit.config.stages)
     panels = []
     for method, entry in METHODS.items():
         days = [middle_day(stage, count) for stage in range(count)] if entry.steps else KEY_DAYS
         panel: dict[str, Any] = {"method": method, "name": entry.label, "steps": entry.steps}
-        if method in weights and method == SLOW:
+        if method in weights and entry.slow:
             panel["frames"] = [None] * count
         elif method in weights:
             panel |= _timed(fruit.by(load_method(weights[method], method)), days)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from pages.grade.lot import Lot, judged
-from pages.shared import inputs, look
+from pages.server import upkeep
+from pages.server.errors import plain_errors
 from ripeness.apples import saving
 from ripeness.apples.reports import GradeReport
 from ripeness.errors import InputError
@@ -14,12 +15,12 @@ from ripeness.errors import InputError
 
 def save_csv(lot: Lot, *settings: float) -> str:
     reports = [replace(report, file=Path(report.file).name) for report in judged(lot.inspections, *settings)]
-    target = inputs.output_folder() / "grades.csv"
+    target = upkeep.output_folder() / "grades.csv"
     target.write_text(saving.to_csv(reports), encoding="utf-8-sig")  # Excel needs the mark to read accents
     return str(target)
 
 
-@look.plain_errors()
+@plain_errors()
 def save_drawn(lot: Lot, *settings: float) -> str:
     reports = _readable(lot, *settings)
     with tempfile.TemporaryDirectory() as temporary:
@@ -27,20 +28,20 @@ def save_drawn(lot: Lot, *settings: float) -> str:
         for report, target in zip(reports, targets, strict=True):
             saving.save_drawn(report, target)
         if len(targets) == 1:
-            return str(shutil.move(targets[0], inputs.output_folder()))
-        return shutil.make_archive(str(inputs.output_folder() / "graded-photos"), "zip", temporary)
+            return str(shutil.move(targets[0], upkeep.output_folder()))
+        return shutil.make_archive(str(upkeep.output_folder() / "graded-photos"), "zip", temporary)
 
 
-@look.plain_errors()
+@plain_errors()
 def save_coco(lot: Lot, *settings: float) -> str:
     with tempfile.TemporaryDirectory() as temporary:
         saving.save_coco(_readable(lot, *settings), Path(temporary))
-        return shutil.make_archive(str(inputs.output_folder() / "graded-coco"), "zip", temporary)
+        return shutil.make_archive(str(upkeep.output_folder() / "graded-coco"), "zip", temporary)
 
 
 def _readable(lot: Lot, *settings: float) -> list[GradeReport]:
     if not (reports := [report for report in judged(lot.inspections, *settings) if not report.error]):
         raise InputError("Grade a photo first.")
     for report in reports:
-        inputs.kept(report.file)
+        upkeep.kept(report.file)
     return reports

@@ -1,4 +1,4 @@
-"""An apple study's findings as a table, two charts and a line on the method."""
+"""An apple study's findings as two charts and a line on the method."""
 
 from html import escape
 
@@ -16,35 +16,31 @@ def method(results: Results, findings: Findings) -> str:
     ((unit, amount),) = results.budget.items()
     settings = findings.settings
     budget = f"{amount:g} steps" if unit == "steps" else f"{60 * amount:g} processor-seconds"
-    seeds = (
-        f"the mean ± standard deviation of {settings['seeds']} seeds"
-        if settings["seeds"] > 1
-        else "of one seed"
-    )
+    count = settings["seeds"]
+    seeds = f"the mean ± standard deviation of {count} seeds" if count > 1 else "of one seed"
     start = "ImageNet" if settings["weights"] == "imagenet" else "random"
+    tuned = settings.get("tuning_seeds")
     notes = {f"{row.name}: {row.note}." for row in findings.rows if row.runs and row.note}
-    return " ".join(
-        [
-            f"Data: {results.data}, {findings.photos} {findings.split} photos.",
-            f"Scores are percentages, {seeds}.",
-            f"A run has {budget} at {settings['size']} px from {start} weights, on {results.hardware}.",
-            "It is then pruned, and trains for half as long again." * ("prune_share" in settings),
-            "A fine-tuned row starts from the shipped model, and gets half that."
-            * bool(settings.get("tuning_seeds")),
-            "A short budget shows what learns soonest, not what ends best.",
-            f"FPS is one crop at a time in {findings.runtime}." if findings.runtime else "",
-            "Dots are single seeds." * (settings["seeds"] > 1),
-            "Grey bars did not train at this budget." * any(not row.images for row in findings.rows),
-            *sorted(notes),
-        ]
-    )
+    lines = [
+        f"Data: {results.data}, {findings.photos} {findings.split} photos.",
+        f"Scores are percentages, {seeds}.",
+        f"A run has {budget} at {settings['size']} px from {start} weights, on {results.hardware}.",
+        "It is then pruned, and trains for half as long again." if "prune_share" in settings else "",
+        "A fine-tuned row starts from the shipped model, and gets half that." if tuned else "",
+        "A short budget shows what learns soonest, not what ends best.",
+        f"FPS is one crop at a time in {findings.runtime}." if findings.runtime else "",
+        "Dots are single seeds." if count > 1 else "",
+        "" if all(row.images for row in findings.rows) else "Grey bars did not train at this budget.",
+    ]
+    return " ".join(filter(None, [*lines, *sorted(notes)]))
 
 
 def charts(findings: Findings) -> tuple[go.Figure, go.Figure]:
     """The headline score, and beside it the speed, or validation where the rows are one network."""
-    scores = _scores(findings, findings.score, f"{tables.title(findings.score)} on {findings.split} photos, %")
+    title = tables.title(findings.score)
+    scores = _scores(findings, findings.score, f"{title} on {findings.split} photos, %")
     if not findings.runtime:
-        return scores, _scores(findings, "val", f"{tables.title(findings.score)} on validation photos, %")
+        return scores, _scores(findings, "val", f"{title} on validation photos, %")
     timed = [row for row in findings.rows if row.ms]
     return scores, _bars(timed, [1000 / (row.ms or 1) for row in timed], "Frames a second", ".0f")
 

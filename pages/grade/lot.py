@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import gradio as gr
 
 from pages.server import access
-from pages.shared import look
+from pages.server.errors import plain_errors
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.errors import InputError
 
 if TYPE_CHECKING:
     from ripeness.apples.inspector import Inspection
 
-MODELS = ("finder", "grader", "defects")
+MODELS = {"finder": "apple-finder", "grader": "apple-grader", "defects": "apple-defects"}  # by task
 OWNER_PHOTOS, VISITOR_PHOTOS = 2000, 200  # a lot holds up everyone else's
 
 
@@ -28,7 +28,7 @@ class Lot:
     chosen: int = 0
 
 
-@look.plain_errors()
+@plain_errors()
 def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progress | None = None) -> Lot:
     from ripeness.apples.inspector import Inspector
 
@@ -47,7 +47,7 @@ def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progres
     return Lot(inspections, next((n for n, inspection in enumerate(inspections) if not inspection.error), 0))
 
 
-@look.plain_errors()
+@plain_errors()
 def judged(
     inspections: list[Inspection], sensitivity: float, moderate: float | None, severe: float | None
 ) -> list[GradeReport]:

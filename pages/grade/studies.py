@@ -5,9 +5,10 @@ from typing import Any
 
 import gradio as gr
 
-from pages.grade import findings as grade_findings
+from pages.grade import findings
 from pages.server import access
-from pages.shared.tables import table
+from pages.shared.events import QUIET
+from pages.shared.tables import note, table
 from ripeness.studies.apples.findings import Findings
 from ripeness.studies.apples.tables import summary
 
@@ -67,7 +68,7 @@ PAPER: dict[str, tuple[int, list[str], list[list[Any]]]] = {
 }
 
 
-def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+def build() -> None:
     with gr.Accordion(
         "Studies: other networks, pruning, attention and generated apples", open=False
     ) as section:
@@ -86,8 +87,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         [study, chosen],
         [chosen, verdict, *charts, tables],
         trigger_mode="always_last",
-        api_visibility="private",
-        show_progress="hidden",
+        **QUIET,
     )
 
 
@@ -95,26 +95,22 @@ def show(study: str, chosen: str | None) -> tuple:
     available = access.studies(study)
     label = chosen if chosen in available else next(iter(available), None)
     choices = gr.update(choices=list(available), value=label)
-    own = _note(f"To run it on your own photos, choose {study} on the Train tab.")
+    own = note(f"To run it on your own photos, choose {study} on the Train tab.")
     if label is None:
         return choices, own, None, None, _paper(study)
     results = available[label]
-    findings = Findings.model_validate(results.findings)
-    tables = table(*summary(findings)) + _note(grade_findings.method(results, findings))
-    verdict = f"<p><b>{escape(findings.verdict())}</b></p>"
-    return choices, verdict, *grade_findings.charts(findings), tables + own + _paper(study)
+    found = Findings.model_validate(results.findings)
+    tables = table(*summary(found)) + note(findings.method(results, found))
+    verdict = f"<p><b>{escape(found.verdict())}</b></p>"
+    return choices, verdict, *findings.charts(found), tables + own + _paper(study)
 
 
 def _paper(study: str) -> str:
     if study not in PAPER:
-        return _note("The paper gives no figures with and without generated apples.")
+        return note("The paper gives no figures with and without generated apples.")
     number, header, rows = PAPER[study]
     return (
         f"<h4>The paper's own figures (its Table {number})</h4>"
-        + _note("Measured on its private photos, with an RTX 3080. They do not compare with ours.")
+        + note("Measured on its private photos, with an RTX 3080. They do not compare with ours.")
         + table(header, rows)
     )
-
-
-def _note(text: str) -> str:
-    return f'<div class="note"><p>{escape(text)}</p></div>'

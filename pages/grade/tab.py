@@ -6,11 +6,12 @@ from typing import Any
 
 import gradio as gr
 
-from pages.grade import downloads, studies
-from pages.grade import views as grade_views
+from pages.grade import downloads, studies, views
 from pages.grade.lot import MODELS, Lot, inspect_lot, judged
-from pages.server import access
-from pages.shared import inputs, look
+from pages.server import access, upkeep
+from pages.server.errors import plain_errors
+from pages.shared import picker
+from pages.shared.events import PRIVATE, QUIET, SAVE_FILE
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.data.examples import examples
 
@@ -19,7 +20,7 @@ LIMITS_NOTE = "A photo shows one side of the skin: not the far side, internal br
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
-    lot, made = gr.State(Lot()), gr.File(visible=False)
+    lot, file = gr.State(Lot()), gr.File(visible=False)
     with gr.Row(elem_id="grade-tab"):
         with gr.Column(scale=5, min_width=320):
             line = gr.HTML(elem_id="grade-headline", padding=False)
@@ -28,8 +29,8 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             )
             gr.Markdown(LIMITS_NOTE, elem_classes="note")
         with gr.Column(scale=2, min_width=280):
-            upload = inputs.photo_input("Upload one photo or many", many=True)
-            gallery, fetch = inputs.example_gallery()
+            upload = picker.photo_input("Upload one photo or many", many=True)
+            gallery = picker.example_gallery(lambda: examples("apple"), [], [tab.select])
             sensitivity = gr.Slider(
                 0,
                 1,
@@ -46,16 +47,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
                     )
                     for level in ("moderate", "severe")
                 ]
-                # Any label is let through, as runs come and go; `inspect_lot` checks it.
-                models = [
-                    gr.Dropdown(
-                        list(access.weights(task)),
-                        value=f"apple-{task}",
-                        label=task.title(),
-                        allow_custom_value=True,
-                    )
-                    for task in MODELS
-                ]
+                models = [_model_list(task, name) for task, name in MODELS.items()]
     with gr.Row(visible=False) as batch:
         with gr.Column(scale=5, min_width=320):
             photos = gr.Gallery(
@@ -72,7 +64,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         with gr.Column(scale=2, min_width=280):
             chart = gr.Plot(show_label=False, container=False, elem_id="grade-chart")
     table = gr.Dataframe(
-        headers=grade_views.HEADERS, interactive=False, buttons=[], max_height=420, elem_id="grade-table"
+        headers=views.HEADERS, interactive=False, buttons=[], max_height=420, elem_id="grade-table"
     )
     with gr.Row():
         savers = {
@@ -80,19 +72,13 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             gr.Button("Download annotated photos", size="md"): downloads.save_drawn,
             gr.Button("Download COCO data set", size="md"): downloads.save_coco,
         }
-    studies.build(demo, tab)
+    studies.build()
 
     settings = [sensitivity, *levels]
-    private: dict[str, Any] = {"api_visibility": "private"}
-    quiet: dict[str, Any] = private | {"show_progress": "hidden"}
     # One queue for all, so that the last request is the last one drawn.
-    queued: dict[str, Any] = private | {
-        "concurrency_id": "grade",
-        "trigger_mode": "multiple",
-        "show_progress_on": picture,
-    }
-    redraw: dict[str, Any] = quiet | {"concurrency_id": "grade", "trigger_mode": "always_last"}
-    views = [line, picture, table, batch, photos, chart]
+    queued = PRIVATE | {"concurrency_id": "grade", "trigger_mode": "multiple", "show_progress_on": picture}
+    redraw = QUIET | {"concurrency_id": "grade", "trigger_mode": "always_last"}
+    shown = [line, picture, table, batch, photos, chart]
     sources: list[tuple[Any, ...]] = [
         (tab.select, _open, [lot, *models]),
         (upload.upload, _upload, [upload, *models]),
@@ -100,29 +86,20 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         *((model.change, _inspect_again, [lot, *models]) for model in models),
     ]
     for trigger, handler, given in sources:
-        trigger(handler, given, lot, **queued).success(_show_lot, [lot, *settings], views, **redraw)
-    gr.on(
-        [sensitivity.change, *(e for level in levels for e in (level.blur, level.submit))],
-        _show_lot,
-        [lot, *settings],
-        views,
-        **redraw,
-    )
+        trigger(handler, given, lot, **queued).success(_show_lot, [lot, *settings], shown, **redraw)
+    changes = [sensitivity.change, *(event for level in levels for event in (level.blur, level.submit))]
+    gr.on(changes, _show_lot, [lot, *settings], shown, **redraw)
     photos.select(_pick_photo, [lot, *settings], [lot, line, picture], **redraw)
     table.select(_pick_row, [lot, *settings], [lot, line, picture], **redraw)
-    tab.select(lambda: [gr.Dropdown(list(access.weights(task))) for task in MODELS], None, models, **quiet)
-    tab.select(_thumbnails, None, gallery, **quiet)
-    fetch.click(inputs.download_examples, show_progress_on=gallery, **private).success(
-        _thumbnails, None, gallery, **quiet
-    )
+    tab.select(lambda: [gr.Dropdown(list(access.weights(task))) for task in MODELS], None, models, **QUIET)
     for button, save in savers.items():
-        button.click(save, [lot, *settings], made, show_progress_on=table, **private).success(
-            None, made, js=inputs.SAVE_FILE
-        )
+        saved = button.click(save, [lot, *settings], file, show_progress_on=table, **PRIVATE)
+        saved.success(None, file, js=SAVE_FILE)
 
 
-def _thumbnails() -> list:
-    return inputs.shown(examples("apple"))
+def _model_list(task: str, name: str) -> gr.Dropdown:
+    """Any label is let through, as runs come and go; `inspect_lot` checks it."""
+    return gr.Dropdown(list(access.weights(task)), value=name, label=task.title(), allow_custom_value=True)
 
 
 def _open(lot: Lot, *models: str) -> Lot:
@@ -146,36 +123,28 @@ def _pick_example(finder: str, grader: str, defects: str, picked: gr.SelectData)
     )
 
 
-@look.plain_errors()
+@plain_errors()
 def _inspect_again(lot: Lot, finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS) -> Lot:
-    files = [inputs.kept(inspection.file) for inspection in lot.inspections]
+    files = [upkeep.kept(inspection.file) for inspection in lot.inspections]
     return replace(inspect_lot(files, (finder, grader, defects), progress), chosen=lot.chosen)
 
 
 def _show_lot(lot: Lot, *settings: float) -> tuple:
     if not (reports := judged(lot.inspections, *settings)):
         return (gr.skip(),) * 6
-    rows = [row for report in reports for row in grade_views.rows(report)]
+    rows = [row for report in reports for row in views.rows(report)]
     if len(reports) == 1:
         return *_show_photo(reports[0]), rows, gr.Row(visible=False), [], None
-    tiles = grade_views.tiles([report for _, report in _in_gallery(reports)])
-    return (
-        *_show_photo(reports[lot.chosen]),
-        rows,
-        gr.Row(visible=True),
-        tiles,
-        grade_views.lot_chart(reports),
-    )
+    tiles = views.tiles([report for _, report in _in_gallery(reports)])
+    return *_show_photo(reports[lot.chosen]), rows, gr.Row(visible=True), tiles, views.lot_chart(reports)
 
 
 def _in_gallery(photos: list[Any]) -> list[tuple[int, Any]]:
-    return [(number, photo) for number, photo in enumerate(photos) if not photo.error][
-        : grade_views.MAX_TILES
-    ]
+    return [(number, photo) for number, photo in enumerate(photos) if not photo.error][: views.MAX_TILES]
 
 
 def _show_photo(report: GradeReport) -> tuple[str, str | None]:
-    return grade_views.headline(report), None if report.error else grade_views.picture(report)
+    return views.headline(report), None if report.error else views.picture(report)
 
 
 def _pick_photo(lot: Lot, sensitivity: float, moderate: float, severe: float, picked: gr.SelectData) -> tuple:

@@ -10,7 +10,9 @@ from PIL import Image, ImageOps
 from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
-from pages.shared import inputs, look
+from pages.server import upkeep
+from pages.server.errors import plain_errors
+from pages.shared import look
 from ripeness.apples import names
 from ripeness.apples.drawing import COLOURS, colour, draw, percent
 from ripeness.apples.reports import LEVELS, GradeReport
@@ -39,17 +41,17 @@ def headline(report: GradeReport) -> str:
     return f'<p class="grade-line" role="status">{name} {" ".join(parts)}</p>'
 
 
-@look.plain_errors()
+@plain_errors()
 def picture(report: GradeReport) -> str:
-    return _drawn(_fitted(inputs.kept(report.file), 1000), report, inputs.output_folder() / "graded.jpg")
+    return _drawn(_fitted(upkeep.kept(report.file), 1000), report, upkeep.output_folder() / "graded.jpg")
 
 
-@look.plain_errors()
+@plain_errors()
 def tiles(reports: list[GradeReport]) -> list[tuple[str, str]]:
     """A small drawn photo and a caption for each."""
-    folder = inputs.output_folder()
+    folder = upkeep.output_folder()
     with ThreadPoolExecutor(2) as pool:
-        photos = pool.map(_small, [inputs.kept(report.file) for report in reports])
+        photos = pool.map(_small, [upkeep.kept(report.file) for report in reports])
         return [
             (_drawn(photo, report, folder / f"{number}.jpg"), _caption(report))
             for number, (photo, report) in enumerate(zip(photos, reports, strict=True))
@@ -83,10 +85,10 @@ def rows(report: GradeReport) -> list[list]:
         [
             number,
             apple.grade,
-            percent(apple.confidence) + " ?" * apple.unsure,
+            percent(apple.confidence) + (" ?" if apple.unsure else ""),
             f"{apple.damage_level}, {apple.damage_share:.1%}" if apple.defects else apple.damage_level,
             len(apple.defects),
-            "Unsure: take a look" * apple.unsure,
+            "Unsure: take a look" if apple.unsure else "",
             name,
         ]
         for number, apple in enumerate(report.apples, 1)

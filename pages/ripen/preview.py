@@ -1,17 +1,15 @@
 """All that a browser needs to show any day by itself."""
 
-import base64
-import io
 from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
 
 from ripeness.days import FILMSTRIP, LAST_DAY
 from ripeness.nn.colour import lab
 from ripeness.photos import Photo, open_photo
 from ripeness.ripening.ripener import WORKING_SIDE, Ripening
+from ripeness.urls import data_url
 
 # The generator is smooth, so a blend of two frames this close stands in for the days between.
 KEY_DAYS = range(0, LAST_DAY + 1, 4)
@@ -49,9 +47,3 @@ def preview(ripening: Ripening) -> dict[str, Any]:
 def plain_preview(photo: Photo) -> dict[str, Any]:
     """The photo alone, for when it has no fruit."""
     return {"photo": data_url(np.asarray(open_photo(photo, WORKING_SIDE)))}
-
-
-def data_url(pixels: np.ndarray) -> str:
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=88 if pixels.size > 500_000 else 96)
-    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()

@@ -6,9 +6,8 @@ from typing import Any
 
 import gradio as gr
 
-from pages.grade import lot as grade_lot
-from pages.ripen import tab as ripen
-from pages.shared import look
+from pages.server import access, internals, upkeep
+from pages.server.errors import plain_errors
 from ripeness.apples.reports import GradeSettings
 from ripeness.errors import InputError
 
@@ -16,29 +15,33 @@ from ripeness.errors import InputError
 def build() -> None:
     with gr.Column(visible=False):
         photo, frame, report = gr.File(label="photo"), gr.File(label="PNG"), gr.JSON(label="report")
-        # Gradio's own sample on the API page is a PDF at a web address, and this app takes neither.
-        photo.example_payload = lambda: gr.FileData(path="photo.jpg", url="photo.jpg").model_dump()  # type: ignore[method-assign]
-        crop, day = gr.Textbox(ripen.FIRST_CROP, label="crop"), gr.Number(42, label="day")
+        internals.set_api_example(photo, "photo.jpg")
+        crop, day = gr.Textbox(access.FIRST_CROP, label="crop"), gr.Number(42, label="day")
         sensitivity = gr.Number(GradeSettings.sensitivity, label="sensitivity")
         gr.Button().click(ripen_photo, [photo, crop, day], frame, api_name="ripen")
         gr.Button().click(grade_photo, [photo, sensitivity], report, api_name="grade")
 
 
-@look.plain_errors()
+@plain_errors()
 def ripen_photo(photo: str, crop: str, day: float) -> str:
     """The photo as a full-size PNG, with its fruit at a growth day from 0 to 56."""
+    from ripeness.ripening.export import save_frames
+    from ripeness.ripening.ripener import Ripening
+
     _require(photo=photo, day=day)
-    return ripen.save_frame(crop, ripen.Shown(Path(photo)), day)
+    ripening = Ripening(upkeep.kept(photo), access.crop_folder(crop, access.crops()))
+    return str(next(save_frames(ripening, [day], upkeep.output_folder(), Path(photo).stem)))
 
 
-@look.plain_errors()
+@plain_errors()
 def grade_photo(photo: str, sensitivity: float) -> dict[str, Any]:
     """Each apple's box, grade and defects, as `ripeness grade --json` gives them."""
+    from ripeness.apples.inspector import Inspector
+    from ripeness.apples.verdict import judge
+
     _require(photo=photo, sensitivity=sensitivity)
-    lot = grade_lot.inspect_lot([Path(photo)], tuple(f"apple-{task}" for task in grade_lot.MODELS))
-    (report,) = grade_lot.judged(
-        lot.inspections, sensitivity, 100 * GradeSettings.moderate, 100 * GradeSettings.severe
-    )
+    (inspection,) = Inspector().inspect_all([Path(photo)])
+    report = judge(inspection, GradeSettings(sensitivity))
     if report.error:
         raise InputError(report.error)
     return replace(report, file=Path(photo).name).as_json()

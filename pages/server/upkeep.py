@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import os
 import platform
+import secrets
 import shutil
 import sys
 import tempfile
@@ -12,8 +13,8 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
-from gradio.routes import App
-from gradio.utils import get_upload_folder
+from pages.server import internals
+from ripeness.errors import InputError
 
 KEEP_SECONDS = 3600
 SWEEP_SECONDS = 20
@@ -29,16 +30,30 @@ def private_folder() -> Iterator[None]:
         yield
 
 
-def skip_unused() -> None:
-    # After every event, Gradio would tabulate the last 10,000 for a monitoring page.
-    os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(10**9))
+def output_folder() -> Path:
+    """A new folder, with a name nobody can guess, that Gradio serves until it expires."""
+    (folder := internals.upload_folder() / secrets.token_hex(16)).mkdir(parents=True)
+    return folder
+
+
+def kept(upload: str | Path) -> Path:
+    """An upload that is used again, and so gets another hour. An example is left alone."""
+    try:
+        if Path(upload).is_relative_to(internals.upload_folder()):
+            os.utime(upload)
+    except FileNotFoundError:
+        raise InputError("Uploads are deleted after an hour. Upload the photo again.") from None
+    return Path(upload)
+
+
+def skip_gpu_imports() -> None:
     # torch loads these wherever they are installed, for 150 MB. Only a training process can use them.
     for name in ("triton", "cuda.bindings"):
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
 @contextlib.asynccontextmanager
-async def running(app: App) -> AsyncIterator[None]:
+async def running(app: object) -> AsyncIterator[None]:
     """The server's lifespan."""
     if _GLIBC:
         arena_max = -8
@@ -48,17 +63,14 @@ async def running(app: App) -> AsyncIterator[None]:
     task.cancel()
 
 
-async def _keep_up(app: App) -> None:
-    folder = Path(get_upload_folder())
+async def _keep_up(app: object) -> None:
+    folder = internals.upload_folder()
     own = set(folder.iterdir())  # what is there before any visitor belongs to the page itself
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        # Gradio keeps each visitor's last pictures for good, for deep links, which this app does not offer.
-        for session in list(app.state_holder.session_data.values()):
-            session.config_values.clear()
+        internals.forget_outputs(app)
         if await asyncio.to_thread(expire, folder, own):
-            for files in app.get_blocks().temp_file_sets:
-                files -= {file for file in files.copy() if not Path(file).exists()}
+            internals.forget_deleted_files(app)
         if _GLIBC:
             await asyncio.to_thread(_GLIBC.malloc_trim, 0)
 

@@ -1,14 +1,9 @@
-"""What every tab shares: theme, header, static files and the way errors are shown."""
+"""What every tab shares: theme, header and static files."""
 
-import html
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import gradio as gr
 from plotly.graph_objects import Figure
-
-from ripeness.errors import InputError
 
 PAGES = Path(__file__).parents[1]
 STYLES = sorted(PAGES.glob("*/*.css"), key=lambda file: file.parent.name != "shared")  # a tab's own come last
@@ -37,13 +32,10 @@ def static(name: str) -> str:
     return (PAGES / name).read_text(encoding="utf-8")
 
 
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Show what the user can fix as a message. Also works as a decorator: `@plain_errors()`."""
-    try:
-        yield
-    except InputError as error:
-        raise gr.Error(html.escape(str(error)), print_exception=False) from None
+def viewer(tab: str) -> gr.HTML:
+    """A picture that the browser draws itself, from the HTML and the script named after the tab."""
+    page, script = static(f"{tab}/{tab}.html"), static(f"{tab}/{tab}.js")
+    return gr.HTML(page, js_on_load=script, apply_default_css=False, elem_id=f"{tab}-viewer")
 
 
 def styled(figure: Figure, height: int = 300) -> Figure:

@@ -16,6 +16,11 @@ def table(
     return f'<div class="results" tabindex="0"><table><tr>{head}</tr>{body}</table></div>'
 
 
+def note(text: str) -> str:
+    """Small print under a table."""
+    return f'<div class="note"><p>{escape(text)}</p></div>'
+
+
 def _cell(value: object, bold: bool) -> str:
     text = "&ndash;" if value is None else escape(str(value))
     return f"<td><b>{text}</b></td>" if bold else f"<td>{text}</td>"

@@ -7,6 +7,7 @@ from typing import Any
 import gradio as gr
 
 from pages.server.access import owner_only
+from pages.shared.choices import folder_of, offer_datasets
 from pages.train import views
 from pages.train.question import Question
 from pages.train.views import QUIET
@@ -18,18 +19,9 @@ from ripeness.training.registry import TASKS
 from ripeness.training.run import Run
 
 
-def folder_of(choice: str | None) -> Path:
-    """The folder that a data set's name, or a typed path, stands for."""
-    if not choice or not choice.strip():
-        raise InputError("Choose a data set first.")
-    # Windows' "Copy as path" adds quotes.
-    folder = archives.list_datasets().get(choice) or Path(choice.strip().strip('"')).expanduser()
-    if not folder.is_dir():
-        raise InputError(f"There is no folder at {folder} on the computer that runs this app.")
-    return folder.resolve()
-
-
 class Data:
+    """The data set's controls and its contact sheet."""
+
     def __init__(self) -> None:
         self.upload = gr.File(
             label="A zip of your photos", file_types=[".zip"], height=130, elem_id="train-zip"
@@ -59,32 +51,18 @@ class Data:
         self.report = gr.State()
 
     def wire(self, task: gr.Dropdown) -> None:
-        self.upload.upload(
-            add_zip,
-            self.upload,
-            [self.choice, self.upload],
-            api_name="train_upload",
-            api_visibility="undocumented",
-            show_progress_on=self.sheet,
-        )
+        slow: dict[str, Any] = {"api_visibility": "undocumented", "show_progress_on": self.sheet}
+        self.upload.upload(add_zip, self.upload, [self.choice, self.upload], api_name="train_upload", **slow)
         for name, button in self.buttons.items():
-            button.click(
-                partial(fetch, name),
-                None,
-                self.choice,
-                api_name=f"train_get_{name}",
-                api_visibility="undocumented",
-                show_progress_on=self.sheet,
-            )
+            button.click(partial(fetch, name), None, self.choice, api_name=f"train_get_{name}", **slow)
         gr.on(
             [self.choice.change, task.change],
             inspect,
             [self.choice, task, self.report],
             [self.report, self.stages, self.sheet],
             api_name="train_inspect",
-            api_visibility="undocumented",
             trigger_mode="always_last",
-            show_progress_on=self.sheet,
+            **slow,
         )
         self.choice.change(
             offer_delete, self.choice, [self.delete, self.question.panel], api_name="train_offer", **QUIET
@@ -104,7 +82,7 @@ class Data:
 @owner_only
 def add_zip(file: str) -> tuple[Any, None]:
     try:
-        return _chosen(archives.import_zip(Path(file))), None
+        return offer_datasets(archives.import_zip(Path(file))), None
     finally:
         Path(file).unlink(missing_ok=True)
 
@@ -126,7 +104,7 @@ def delete(name: str) -> Any:
         if run.status.active:
             raise InputError(f"{run.name} is training on {name}. Stop it first.")
     archives.delete_dataset(name)
-    return gr.update(choices=list(archives.list_datasets()), value=None)
+    return offer_datasets()
 
 
 def _unfinished_runs(name: str) -> list[Run]:
@@ -142,7 +120,7 @@ def fetch(name: str, progress: gr.Progress = gr.Progress()) -> Any:  # noqa: B00
     def show(done: int, total: int | None) -> None:
         progress((done // 10**6, total and total // 10**6), public.CREDITS[name], unit="MB")
 
-    return _chosen(public.get_dataset(name, show))
+    return offer_datasets(public.get_dataset(name, show))
 
 
 @owner_only
@@ -169,7 +147,3 @@ def inspect(
 @owner_only
 def reorder(report: DatasetReport | None, stages: str) -> Any:
     return views.sheet(report, stages) if report else gr.skip()
-
-
-def _chosen(folder: Path) -> Any:
-    return gr.update(choices=list(archives.list_datasets()), value=folder.name)

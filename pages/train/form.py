@@ -8,8 +8,9 @@ import gradio as gr
 from pages.server import access
 from pages.server.access import owner_only
 from pages.shared import look
+from pages.shared.choices import folder_of
 from pages.train import views
-from pages.train.data import Data, folder_of
+from pages.train.data import Data
 from pages.train.runs import Runs
 from pages.train.views import QUIET
 from ripeness.data import archives
@@ -26,6 +27,8 @@ _SHOW_RUNS = "() => { setTimeout(() => window.scrollTo({top: 0, behavior: 'smoot
 
 
 class Form:
+    """A new run's task, data, budget and options, and the button that starts it."""
+
     def __init__(self, runs: Runs) -> None:
         first = next(iter(TASKS))
         gr.Markdown("## New run")

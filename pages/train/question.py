@@ -9,6 +9,8 @@ from pages.train.views import QUIET, notice
 
 
 class Question:
+    """A hidden panel that asks whether to delete one named thing."""
+
     def __init__(self, elem_id: str) -> None:
         self.name = gr.Textbox(visible=False)  # what was asked about, whatever is selected by the answer
         with gr.Column(visible=False, variant="panel", elem_id=elem_id) as self.panel:

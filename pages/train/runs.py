@@ -5,9 +5,9 @@ from typing import Any
 
 import gradio as gr
 
-from pages.server import access
+from pages.server import access, upkeep
 from pages.server.access import owner_only
-from pages.shared import inputs, look
+from pages.shared import events, look
 from pages.train import views
 from pages.train.question import Question
 from pages.train.views import QUIET
@@ -19,6 +19,8 @@ NO_OVERLAY = "(none)"  # which no run can be named
 
 
 class Runs:
+    """The table of runs, and the selected run's progress and buttons."""
+
     def __init__(self, timer: gr.Timer) -> None:
         self.selected = gr.Textbox(visible=False)
         self.sent = gr.State({})
@@ -67,7 +69,7 @@ class Runs:
         self.table.select(pick, None, [self.selected, self.question.panel], api_name="train_pick", **QUIET)
         self.delete.click(ask, self.selected, self.question.parts, api_name="train_ask", **QUIET)
         zipped = self.download.click(download, self.selected, self.file, api_name="train_download", **QUIET)
-        zipped.success(None, self.file, js=inputs.SAVE_FILE)
+        zipped.success(None, self.file, js=events.SAVE_FILE)
         for event in (
             self.stop.click(stop, self.selected, api_name="train_stop", **QUIET),
             self.resume.click(
@@ -153,4 +155,4 @@ def delete(name: str) -> None:
 @owner_only
 def download(name: str) -> str:
     run = named(name)
-    return str(catalog.zip_weights(run, inputs.output_folder() / f"{run.name}.zip"))
+    return str(catalog.zip_weights(run, upkeep.output_folder() / f"{run.name}.zip"))

@@ -1,6 +1,5 @@
-(key) => {
-  // A handler cannot set a cookie, and one is what keeps the owner signed in over a reload.
-  const secure = location.protocol === "https:" ? "; Secure" : "";
-  document.cookie = `ripeness_owner=${encodeURIComponent(key.trim())}; path=/; SameSite=Strict${secure}`;
+async (key) => {
+  // The answer sets the cookie. In a header, the key stays out of a proxy's log.
+  await fetch("?key", { headers: { "X-Owner-Key": encodeURIComponent(key.trim()) }, redirect: "manual" });
   return "";
 }

@@ -6,10 +6,10 @@ from typing import Any
 import gradio as gr
 
 from pages.server import access
-from pages.shared import look
-from pages.train import form as train_form
+from pages.shared import events, look
 from pages.train import hub
-from pages.train import runs as train_runs
+from pages.train.form import Form
+from pages.train.runs import Runs
 from pages.train.views import QUIET, notice
 from ripeness.training import space
 
@@ -30,13 +30,13 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         key = gr.Textbox(
             label="Owner's key",
             type="password",
-            info="Printed where the app was launched, or set as RIPENESS_OWNER_KEY.",
+            info="Open the link that the app printed at its launch, or type what follows its key=.",
         )
         sign_in = gr.Button("Sign in with the key", variant="primary")
     with gr.Column(visible=False, elem_classes="train") as workspace:
         timer = gr.Timer(POLL_SECONDS, active=False)
-        runs = train_runs.Runs(timer)
-        form = train_form.Form(runs)
+        runs = Runs(timer)
+        form = Form(runs)
         hub.build(runs.selected)
 
     def enter(task: str) -> dict[Any, Any]:
@@ -59,10 +59,4 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     entered.then(None, form.task, form.task, js=_ASKED_TASK)
     keeping = gr.on([sign_in.click, key.submit], None, key, key, js=look.static("train/sign-in.js"))
     runs.refresh_after(keeping.then(check_key, form.task, outputs, api_name="train_sign_in", **QUIET))
-
-    def leave(event: gr.SelectData) -> Any:
-        """The other tabs make no requests while they are used, so polling ends with this one."""
-        return gr.skip() if event.value == tab.label else gr.Timer(active=False)
-
-    assert isinstance(tab.parent, gr.Tabs)
-    tab.parent.select(leave, None, timer, api_name="train_leave", **QUIET)
+    events.stop_on_leaving(tab, timer)

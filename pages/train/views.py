@@ -1,13 +1,11 @@
 """The Train tab's HTML and charts. Every name in them is the user's text, and is escaped."""
 
-import base64
-import io
 from html import escape
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
-from PIL import Image
 from plotly.colors import qualitative
 from tqdm import tqdm
 
@@ -15,9 +13,11 @@ from pages.shared import look
 from ripeness.data import order
 from ripeness.data.report import SPLITS, DatasetReport
 from ripeness.errors import InputError
+from ripeness.photos import open_photo
 from ripeness.training.options import as_text, parse_stages
 from ripeness.training.registry import TASKS, options_for
 from ripeness.training.run import Run, Status
+from ripeness.urls import data_url
 
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "undocumented"}
 LAYOUT_HINT = """<p class="hint">For a slider, make a folder for each stage, such as <code>green</code>,
@@ -46,7 +46,7 @@ def sheet(report: DatasetReport, stages: str) -> str:
         parts.append(
             f'<div class="class-row"><b>{escape(row.name)}</b><span>{counts}</span>'
             f'{_bar(row.counts["train"] / most)}<div class="thumbs">'
-            + "".join(f'<img alt="" src="{_address(_jpeg(image))}">' for image in row.thumbnails)
+            + "".join(f'<img alt="" src="{data_url(np.asarray(image))}">' for image in row.thumbnails)
             + "</div></div>"
         )
     copies = [
@@ -66,17 +66,13 @@ def option_fields(task: str, preset: str) -> str:
     schema = type(options).model_json_schema()["properties"]
     fields = []
     for name, value in options.model_dump(mode="json").items():
-        text, choices = (
-            as_text(value),
-            schema[name].get("enum", [True, False] if isinstance(value, bool) else []),
-        )
+        text = as_text(value)
+        choices = schema[name].get("enum", [True, False] if isinstance(value, bool) else [])
         attributes = f'name="{name}" data-preset="{escape(text)}"'
-        items = "".join(f"<option{' selected' * (c == value)}>{escape(as_text(c))}</option>" for c in choices)
-        field = (
-            f"<select {attributes}>{items}</select>"
-            if choices
-            else f'<input {attributes} value="{escape(text)}">'
-        )
+        field = f'<input {attributes} value="{escape(text)}">'
+        if choices:
+            items = (f"<option{' selected' if c == value else ''}>{escape(as_text(c))}" for c in choices)
+            field = f"<select {attributes}>{''.join(items)}</select>"
         about = escape(schema[name].get("description", ""))
         fields.append(f"<label><span>{name}<small>{about}</small></span>{field}</label>")
     return "".join(fields)
@@ -115,7 +111,7 @@ def summary(run: Run, status: Status) -> str:
     message = status.message or {
         "preparing": "Reading the photos and building the networks.",
         "stopping": "Saving, then stopping.",
-        "finished": f'Ready. {listed} as "{run.name} (run)".',
+        "finished": f"Ready. {listed} under the run's name.",
     }.get(status.state)
     note = notice(message, "warning" if status.state == "failed" else "") if message else ""
     return f'<h3>{escape(run.name)}</h3><div class="figures">{cells}</div>{note}'
@@ -149,9 +145,10 @@ def curves(runs: list[tuple[str, list[dict[str, Any]]]], kind: str) -> go.Figure
 
 
 def samples(latest: list[Path]) -> str:
+    """Inline, because a file that Gradio serves can be fetched without signing in."""
     return "".join(
         f'<p class="hint">Samples at step {int(path.stem):,}</p>'
-        f'<img alt="Samples" src="{_address(path.read_bytes())}">'
+        f'<img alt="Samples" src="{data_url(np.asarray(open_photo(path)))}">'
         for path in latest
     )
 
@@ -178,13 +175,3 @@ def _listing(title: str, fate: str, lines: list[str]) -> str:
     items = "".join(f"<li>{escape(line)}</li>" for line in lines[:MOST_LISTED])
     heading = f"<summary>{title}: {len(lines):,}{fate}</summary>"
     return f'<details class="notice warning">{heading}<ul>{items}</ul></details>'
-
-
-def _jpeg(image: Image.Image) -> bytes:
-    image.save(buffer := io.BytesIO(), "JPEG", quality=85)
-    return buffer.getvalue()
-
-
-def _address(jpeg: bytes) -> str:
-    """Inline, because a file that Gradio serves can be fetched without signing in."""
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()

@@ -13,7 +13,7 @@ def app(
     host: str | None = typer.Option(None, help="The address to listen on.", show_default="127.0.0.1"),
     port: int | None = typer.Option(None, help="The port.", show_default="the first free one from 7860"),
     share: bool = typer.Option(False, help="Also make a public Gradio link."),
-    browser: bool = typer.Option(True, "--open/--no-open", help="Open the page in a browser."),
+    browser: bool = typer.Option(True, "--open/--no-open", help="Open the page in a browser, signed in."),
 ) -> None:
     """Open the app."""
     gc.disable()  # which only slows the imports; `launch` turns it on again
@@ -41,7 +41,8 @@ def deploy(
     total = f"{len(sizes)} files, {sum(sizes.values()) / 1e6:.1f} MB"
     if dry_run:
         print(*sizes, sep="\n")
-        print(f"Would upload {total}, to the {'private ' * private}Space {repo}.", file=sys.stderr)
+        kind = "private Space" if private else "Space"
+        print(f"Would upload {total}, to the {kind} {repo}.", file=sys.stderr)
     else:
         print(f"Uploading {total}. The Space then takes some minutes to build.", file=sys.stderr)
         print(deploy.deploy(repo, private, hardware))

@@ -2,14 +2,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from ripeness.data.examples import EXAMPLES
-
-
-@pytest.fixture(scope="session")
-def three_apples():
-    """A rendered photo: a red apple, a green one, and in front of them one with a patch of rot."""
-    return EXAMPLES / "apple" / "synthetic-rot.jpg"
-
 
 @pytest.fixture(scope="session")
 def discs(tmp_path_factory):

@@ -13,12 +13,13 @@ from gradio_client.exceptions import AppError
 from itsdangerous import TimestampSigner
 
 import ripeness
-from pages.server import access
+from pages.server import owner_key
 from pages.train import tab as train
 from ripeness.data import archives
 from ripeness.training import catalog
 
 KEY = "a key of ample length"
+OWNER = {owner_key.HEADER: KEY}
 
 
 @pytest.fixture
@@ -52,11 +53,9 @@ def settings(data):
     return "ripenessgan", str(data), "", "default", 1, "steps", "cpu", "(none)", "new", ""
 
 
-def test_anyone_may_on_a_loopback_launch_but_not_through_a_proxy(serve):
-    demo = serve()
-    client = visit(demo)
+def test_the_owner_downloads_and_deletes_a_run_by_its_name_alone(serve):
+    client = visit(serve(), **OWNER)
     assert sees_runs(client)
-    assert not sees_runs(visit(demo, **{"X-Forwarded-For": "127.0.0.2"}))
     with pytest.raises(AppError, match="Choose a run"):
         client.predict(str(catalog.folder_for("secret-trial")), api_name="/train_delete")
     assert zipfile.is_zipfile(client.predict("secret-trial", api_name="/train_download"))
@@ -65,7 +64,7 @@ def test_anyone_may_on_a_loopback_launch_but_not_through_a_proxy(serve):
 
 
 def test_a_data_set_can_be_deleted_but_not_a_named_folder(serve, staged, tmp_path):
-    client = visit(serve())
+    client = visit(serve(), **OWNER)
     client.predict(
         handle_file(shutil.make_archive(tmp_path / "plums", "zip", staged)), api_name="/train_upload"
     )
@@ -79,8 +78,8 @@ def test_a_data_set_can_be_deleted_but_not_a_named_folder(serve, staged, tmp_pat
     assert not archives.list_datasets() and any(staged.iterdir()) and waiting.folder.exists()
 
 
-def test_on_a_share_link_every_handler_refuses_a_stranger(serve, staged, tmp_path):
-    demo = serve(share=True)
+def test_every_handler_refuses_a_stranger_at_the_same_computer(serve, staged, tmp_path):
+    demo = serve()
     stranger = visit(demo)
     with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
         archive.writestr("green/a.jpg", b"x")
@@ -113,17 +112,19 @@ def test_on_a_share_link_every_handler_refuses_a_stranger(serve, staged, tmp_pat
     assert "secret-trial" not in str(stranger.predict("toy", api_name="/train_enter")) + str(stranger.config)
     assert [run.name for run in catalog.list_runs()] == ["secret-trial"] and not archives.list_datasets()
     # A new handler must be added above. The download buttons share one, and the others touch no run.
-    known = {*calls, "train_enter", "train_leave", "train_get_jujube", "train_get_avocado"}
+    known = {*calls, "train_enter", "leave", "train_get_jujube", "train_get_avocado"}
     known |= {"train-run-question_close", "train-data-question_close"}
     assert {fn.api_name for fn in demo.fns.values() if fn.fn and "watch" not in fn.api_name} == known
 
 
-@pytest.mark.parametrize("facts", [{"share": True}, {"server_name": "0.0.0.0"}])
-def test_elsewhere_only_the_key_signs_in(serve, facts):
+@pytest.mark.parametrize("facts", [{}, {"share": True}, {"server_name": "0.0.0.0"}])
+def test_only_the_key_signs_in(serve, facts):
     demo = serve(**facts)
     assert not sees_runs(visit(demo))
-    assert not sees_runs(visit(demo, Cookie=f"{access.COOKIE}=wrong"))
-    owner = visit(demo, Cookie=f"{access.COOKIE}={KEY.replace(' ', '%20')}")
+    assert not sees_runs(visit(demo, Cookie=f"{owner_key.COOKIE}=wrong"))
+    cookie = {"Cookie": f"{owner_key.COOKIE}={KEY.replace(' ', '%20')}"}
+    assert not sees_runs(visit(demo, **cookie, **{"Sec-Fetch-Site": "same-site"}))  # a page on another port
+    owner = visit(demo, **cookie)
     assert sees_runs(owner)
     assert "secret-trial (run)" in str(owner.predict("toy", api_name="/train_enter"))
 

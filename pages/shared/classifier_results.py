@@ -5,15 +5,14 @@ from typing import Any
 
 import gradio as gr
 
-from pages.balance import charts
 from pages.server import access
+from pages.shared import class_charts
+from pages.shared.events import QUIET
 from pages.shared.tables import table
-from ripeness.studies.classifier import scores as classifier_scores
-from ripeness.studies.classifier import tables as classifier_tables
+from ripeness.studies.classifier import scores, tables
 from ripeness.studies.classifier.options import STUDY
 
 FIRST = "classifier-scarce-avocado"
-QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 PAPER = table(
     ["Trained on", "Accuracy, %", "White ripe", "Semi-red", "Fully red"],
     [
@@ -31,7 +30,7 @@ PAPER_NOTE = (
 )
 
 
-def build(demo: gr.Blocks, tab: gr.Tab) -> gr.Dropdown:
+def build(tab: gr.Tab) -> gr.Dropdown:
     """Returns the list of studies, so that a tab can show one that has just finished."""
     gr.Markdown("## Do generated images help a classifier?")
     chosen = gr.Dropdown([], label="Study", allow_custom_value=True)
@@ -62,10 +61,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> gr.Dropdown:
 
 def choices(chosen: str | None) -> Any:
     labels = sorted(access.studies(STUDY), key=lambda label: label != FIRST)
-    return gr.update(
-        choices=[(label.removeprefix("classifier-"), label) for label in labels],
-        value=chosen if chosen in labels else next(iter(labels), None),
-    )
+    return gr.update(choices=labels, value=chosen if chosen in labels else next(iter(labels), None))
 
 
 def _show(chosen: str | None) -> tuple:
@@ -73,24 +69,24 @@ def _show(chosen: str | None) -> tuple:
     if found is None:
         return "<p>Choose a study from the list.</p>", "", None, "", "", None, None, None, None
     findings = found.findings
-    rows, names = findings["rows"], list(classifier_tables.rows_of(findings))
-    rivals = [key for key in rows if key != classifier_scores.FULL]
+    rows, names = findings["rows"], list(tables.rows_of(findings))
+    rivals = [key for key in rows if key != scores.FULL]
     last = max(rivals, key=lambda key: (key == "ripenessgan", "generator" in rows[key]))
-    pair = [names[0], classifier_scores.ROWS[last]]
-    said = (escape(line).partition(":") for line in classifier_scores.verdicts(findings))
+    pair = [names[0], scores.ROWS[last]]
+    said = (escape(line).partition(":") for line in scores.verdicts(findings))
     return (
         "".join(f"<p><b>{claim}:</b>{figures}</p>" for claim, _, figures in said),
-        table(*classifier_tables.summary(findings)),
-        charts.accuracy(findings),
-        "".join(table(*classifier_tables.by_stage(findings, score)) for score in classifier_tables.BY_STAGE),
-        f"<p>{escape(classifier_tables.method(found))}</p>",
+        table(*tables.summary(findings)),
+        class_charts.accuracy(findings),
+        "".join(table(*tables.by_stage(findings, score)) for score in tables.BY_STAGE),
+        f"<p>{escape(tables.method(found))}</p>",
         *(gr.update(choices=names, value=name) for name in pair),
-        *(charts.confusion(findings, name) for name in pair),
+        *(class_charts.confusion(findings, name) for name in pair),
     )
 
 
 def _confusion(chosen: str | None, name: str) -> Any:
     found = access.studies(STUDY).get(chosen or "")
-    if found is None or name not in classifier_tables.rows_of(found.findings):
+    if found is None or name not in tables.rows_of(found.findings):
         return None
-    return charts.confusion(found.findings, name)
+    return class_charts.confusion(found.findings, name)

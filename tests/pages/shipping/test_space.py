@@ -1,9 +1,7 @@
 """The files that reached the Hub, started alone as a Space, and what its visitors can do."""
 
 import http.client
-import os
 import sys
-import time
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,11 +15,9 @@ import app
 from benchmarks.browser import CHROMIUM, chromium, running_app
 from benchmarks.crowd import ACTIONS, Stranger
 from benchmarks.visitor import Refused, Visitor
-from pages.server import gate, upkeep
-from pages.shared import inputs
+from pages.server import gate
 from ripeness.cli.deploy import deploy
 from ripeness.data.examples import examples
-from ripeness.errors import InputError
 
 Space = namedtuple("Space", "address folder hub")
 KEY = "a key of ample length"
@@ -126,18 +122,3 @@ def test_on_zero_gpu_there_is_a_gpu_function_and_room_in_the_queue(monkeypatch):
     assert decorated[0] in [event.fn for event in demo.fns.values()]
     assert demo._queue.max_size > 100
     assert "cannot run on ZeroGPU" in str(demo.get_config_file()["components"])
-
-
-def test_files_expire_an_hour_after_their_last_use(tmp_path, monkeypatch):
-    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
-    files = [tmp_path / name for name in ("old/a.jpg", "used/a.jpg", "logo/a.jpg", "broken-off")]
-    for file in files:
-        file.parent.mkdir(exist_ok=True)
-        file.touch()
-    for path in tmp_path.rglob("*"):
-        os.utime(path, (long_ago := time.time() - upkeep.KEEP_SECONDS - 1, long_ago))
-    inputs.kept(files[1])
-    upkeep.expire(tmp_path, {tmp_path / "logo"})
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["logo", "used"]
-    with pytest.raises(InputError, match="Upload the photo again"):
-        inputs.kept(files[0])

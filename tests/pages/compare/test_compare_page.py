@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import ripeness
-from benchmarks.browser import CHROMIUM, chromium, running_app
+from benchmarks.browser import CHROMIUM, chromium, owner_link, running_app
 from ripeness import checkpoints
 from ripeness.data.examples import examples
 from ripeness.data.series import example_series
@@ -48,7 +48,7 @@ def test_one_slider_drives_every_method_and_missing_ones_offer_training(home):
         page, errors = browser.new_page(viewport={"width": 1280, "height": 1000}), []
         page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
+        page.goto(owner_link(address))
         page.get_by_role("tab", name="Compare").click()
         page.wait_for_selector(".rivals[data-state=ready][data-pending='0']")
         first, same_stage, next_stage = pictures(23), pictures(33), pictures(34)

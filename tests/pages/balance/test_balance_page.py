@@ -5,11 +5,9 @@ import gradio as gr
 import pytest
 from PIL import Image
 
-from pages.balance import data as balance_data
-from pages.balance import results as balance_results
-from pages.balance import study as balance_study
-from pages.balance import tab as balance
+from pages.balance import data, study, tab
 from pages.server import access
+from pages.shared import classifier_results
 from ripeness import open_photo
 from ripeness.balance.packing import without_location
 from ripeness.data import archives
@@ -22,16 +20,17 @@ def quietly(*_, **__):
 
 
 @pytest.fixture
-def uploaded(data, tmp_path, monkeypatch):
+def uploaded(rendered, tmp_path, monkeypatch):
     """Outside a request, a handler's caller is a visitor."""
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "served"))
+    folder = shutil.copytree(rendered, tmp_path / "berries")
     for split in ("train", "val", "test"):
-        (data / split / "3_dark").rename(data / split / "3_dark<img src=x>")
-    return balance._upload(shutil.make_archive(tmp_path / "mine", "zip", data), None)[0]
+        (folder / split / "3_dark").rename(folder / split / "3_dark<img src=x>")
+    return tab._upload(shutil.make_archive(tmp_path / "mine", "zip", folder), None)[0]
 
 
 def test_a_visitor_balances_in_private(uploaded, tmp_path):
-    report, _, preview, download = balance._balance(uploaded, "coffee", "ripenessgan", 6, "", quietly)
+    report, _, preview, download = tab._balance(uploaded, "coffee", "ripenessgan", 6, "", quietly)
     assert "5 synthetic images added" in report and "<img src=x>" not in report + preview
     assert preview.count("<figure>") == 5
     with zipfile.ZipFile(download["value"]) as archive:
@@ -53,38 +52,48 @@ def test_the_zip_drops_positions_and_keeps_pixels(rendered, tmp_path, kind):
     assert without_location(plain) == plain.read_bytes()
 
 
-def test_what_a_visitor_may_not_do(uploaded, data, monkeypatch):
-    monkeypatch.setattr(balance_data, "VISITOR_SECONDS", 0)
+def test_what_a_visitor_may_not_do(uploaded, rendered, monkeypatch):
+    monkeypatch.setattr(data, "VISITOR_SECONDS", 0)
     for request, cause in [
         ((uploaded, "coffee", "ripenessgan", 4), "0 seconds"),
         ((uploaded, "coffee", "ripenessgan", 9000), "a visitor may have up to"),
-        ((uploaded, str(data), "ripenessgan", 0), "from the list"),
-        ((balance_data.Chosen(data), "coffee", "ripenessgan", 0), "owner"),
+        ((uploaded, str(rendered), "ripenessgan", 0), "from the list"),
+        ((data.Chosen(rendered), "coffee", "ripenessgan", 0), "owner"),
     ]:
         with pytest.raises(gr.Error, match=cause):
-            balance._balance(*request, "", quietly)
+            tab._balance(*request, "", quietly)
     with pytest.raises(gr.Error, match="owner"):
-        balance._ask(uploaded, "coffee", "ripenessgan", 0, "")
+        tab._ask(uploaded, "coffee", "ripenessgan", 0, "")
     with pytest.raises(gr.Error, match="owner"):
-        balance._pick(str(data), None)
+        tab._pick(str(rendered), None)
 
 
 def test_the_owner_starts_a_study_that_only_they_can_watch(uploaded, monkeypatch):
     monkeypatch.setattr(access, "is_owner", lambda: True)
-    monkeypatch.setattr(balance_study.background, "launch", quietly)
-    name, _ = balance._ask(uploaded, "coffee", "ripenessgan", 0, "")
+    monkeypatch.setattr(study.background, "launch", quietly)
+    name, _ = tab._ask(uploaded, "coffee", "ripenessgan", 0, "")
     uploaded.discard()
-    assert (balance_study.catalog.find(name).spec.data / "train").is_dir()
-    assert balance_study.catalog.find(name).spec.options["crop"] == "coffee"
-    assert name in balance_study.watch(name)[0]
+    assert (study.catalog.find(name).spec.data / "train").is_dir()
+    assert study.catalog.find(name).spec.options["crop"] == "coffee"
+    assert name in study.watch(name)[0]
     monkeypatch.setattr(access, "is_owner", lambda: False)
-    assert balance_study.watch(name)[0] == ""
+    assert study.watch(name)[0] == ""
 
 
 @pytest.mark.parametrize("name", ["avocado", "scarce-avocado", "tomato"])
 def test_the_shipped_studies_are_shown(name):
     findings = results.available(STUDY)[f"classifier-{name}"].findings
-    verdict, summary, chart, *_ = balance_results._show(f"classifier-{name}")
+    verdict, summary, chart, *_ = classifier_results._show(f"classifier-{name}")
     assert "RipenessGAN images" in verdict
     assert f"{100 * findings['rows']['weights']['balanced_accuracy']['mean']:.1f} ±" in summary
     assert len(chart.data[0].x) == len(findings["rows"])
+
+
+def test_a_finished_study_is_put_on_show(uploaded, monkeypatch):
+    monkeypatch.setattr(access, "is_owner", lambda: True)
+    monkeypatch.setattr(study.background, "launch", quietly)
+    run = study.catalog.find(tab._ask(uploaded, "coffee", "ripenessgan", 0, "")[0])
+    own = results.available(STUDY)["classifier-tomato"].model_copy(update={"data": "berries"})
+    (run.folder / "results.json").write_text(own.model_dump_json())
+    monkeypatch.setattr(type(run), "status", run.status.model_copy(update={"state": "finished"}))
+    assert study.watch(run.name)[2]["value"] == f"{run.name} (run)"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import CHROMIUM, chromium, running_app
+from benchmarks.browser import CHROMIUM, chromium, owner_link, running_app
 from pages.train import tab as train
 from ripeness.data import order
 from ripeness.data.layouts import find_photos
@@ -40,7 +40,7 @@ def test_a_zip_becomes_a_slider_through_a_reload_a_restart_and_a_stop(tmp_path, 
         page = browser.new_page()
         page.set_default_timeout(PATIENCE)
         with running_app(**environment) as address:
-            open_train(page, address)
+            open_train(page, owner_link(address))  # once, for the reload and the restart too
             page.locator("#train-zip input[type=file]").set_input_files(tmp_path / "berries.zip")
             expect(page.locator("#train-sheet img")).to_have_count(32, timeout=PATIENCE)
             page.get_by_label("Stage order").fill("green, yellow, red, dark")

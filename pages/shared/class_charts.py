@@ -1,4 +1,4 @@
-"""The Balance tab's charts. Class names are the user's text, and are escaped."""
+"""Charts of class counts and of a classifier study. Class names are the user's text, and are escaped."""
 
 from html import escape
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from plotly import graph_objects as go
 
-from pages.compare.charts import COLOURS
 from pages.shared import look
+from ripeness.ripening.methods.registry import METHODS
+from ripeness.studies.classifier.scores import ROWS
 from ripeness.studies.classifier.tables import rows_of
 
 PLAIN = "#9a948d"
@@ -19,7 +20,7 @@ def counts(before: dict[str, int], after: dict[str, int]) -> go.Figure:
     added = [after[name] - count for name, count in before.items()]
     bars = [go.Bar(x=names, y=list(before.values()), name="Before", marker_color=PLAIN)]
     if any(added):
-        bars.append(go.Bar(x=names, y=added, name="Synthetic", marker_color=COLOURS["RipenessGAN"]))
+        bars.append(go.Bar(x=names, y=added, name="Synthetic", marker_color=METHODS["ripenessgan"].colour))
     layout = {
         "barmode": "stack",
         "hovermode": "x",
@@ -32,7 +33,7 @@ def counts(before: dict[str, int], after: dict[str, int]) -> go.Figure:
 def accuracy(findings: dict[str, Any]) -> go.Figure:
     """Points and not bars, since the axis does not start at zero."""
     rows, points = rows_of(findings), []
-    colours = [COLOURS.get(name.removeprefix("+ ").partition(",")[0], PLAIN) for name in rows]
+    colours = [METHODS[key].colour if key in METHODS else PLAIN for key in ROWS if key in findings["rows"]]
     for score, symbol in [("balanced_accuracy", "circle"), ("accuracy", "diamond-open")]:
         mean, spread = ([100 * row[score][part] for row in rows.values()] for part in ("mean", "spread"))
         points.append(
