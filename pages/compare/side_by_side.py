@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pages.ripen.preview import KEY_DAYS
 from ripeness.data.series import Series
-from ripeness.days import middle_day
+from ripeness.days import KEY_DAYS, middle_day
 from ripeness.photos import open_photo
 from ripeness.ripening.methods.registry import METHODS, load_method
 from ripeness.ripening.ripener import Ripening

@@ -5,14 +5,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from ripeness.days import FILMSTRIP, LAST_DAY
+from ripeness.days import FILMSTRIP, KEY_DAYS
 from ripeness.nn.colour import lab
 from ripeness.photos import Photo, open_photo
 from ripeness.ripening.ripener import WORKING_SIDE, Ripening
 from ripeness.urls import data_url
-
-# The generator is smooth, so a blend of two frames this close stands in for the days between.
-KEY_DAYS = range(0, LAST_DAY + 1, 4)
 
 
 def preview(ripening: Ripening) -> dict[str, Any]:

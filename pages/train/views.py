@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from pages.shared import look
 from ripeness.data import order
-from ripeness.data.report import SPLITS, DatasetReport
+from ripeness.data.report import DatasetReport
+from ripeness.data.splits import SPLITS
 from ripeness.errors import InputError
 from ripeness.photos import open_photo
 from ripeness.training.options import as_text, parse_stages

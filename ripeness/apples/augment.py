@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ripeness.apples.cropping import areas, resize
+from ripeness.apples.cropping import areas
+from ripeness.nn.resizing import resize_by_halves
 
 
 @dataclass(frozen=True)
 class Sample:
+    """A training picture with its boxes and labels."""
+
     pixels: np.ndarray  # RGB, and for defects a fourth channel with the damaged area
     boxes: np.ndarray  # 0 to 1
     labels: np.ndarray
@@ -25,7 +28,9 @@ def recapture(pixels: np.ndarray, rng: np.random.Generator, blurriest: float) ->
     pixels = cv2.LUT(pixels, (255 * (curve + rng.uniform(-0.05, 0.06))).clip(0, 255).astype(np.uint8))
     if (draw := rng.random()) < 0.3:
         scale = rng.uniform(blurriest, 0.9)
-        pixels = resize(resize(pixels, round(size[0] * scale), round(size[1] * scale)), *size)
+        pixels = resize_by_halves(
+            resize_by_halves(pixels, round(size[0] * scale), round(size[1] * scale)), *size
+        )
     elif draw < 0.5:
         amount = rng.uniform(0.3, 1.2)
         pixels = cv2.addWeighted(pixels, 1 + amount, cv2.GaussianBlur(pixels, (5, 5), 0), -amount, 0)
@@ -42,7 +47,7 @@ def grader_view(crop: np.ndarray, size: int, rng: np.random.Generator) -> np.nda
     angle = rng.uniform(-180, 180) if rng.random() < 0.3 else rng.uniform(-15, 15)
     matrix = cv2.getRotationMatrix2D((size / 2, size / 2), angle, rng.uniform(0.92, 1.22))
     matrix[:, 2] = matrix[:, 2] + rng.uniform(-0.06, 0.06, 2) * size
-    square = resize(crop, size, size)[:, :: rng.choice([-1, 1])]
+    square = resize_by_halves(crop, size, size)[:, :: rng.choice([-1, 1])]
     return recapture(cv2.warpAffine(square, matrix, (size, size), borderMode=cv2.BORDER_REFLECT), rng, 0.35)
 
 
@@ -105,7 +110,11 @@ def _moved(
     shift = np.array([[1, 0, start[0]], [0, 1, start[1]]], float)
     grey = (int(rng.integers(256)),) * 3
     pixels = cv2.warpAffine(
-        resize(sample.pixels, *drawn), shift, cell.tolist(), flags=cv2.INTER_NEAREST, borderValue=grey
+        resize_by_halves(sample.pixels, *drawn),
+        shift,
+        cell.tolist(),
+        flags=cv2.INTER_NEAREST,
+        borderValue=grey,
     )
     boxes = (sample.boxes * np.tile(drawn, 2) + np.tile(start, 2)) / np.tile(cell, 2)
     kept = areas(boxes.clip(0, 1)) > seen * areas(boxes)

@@ -3,23 +3,17 @@
 import cv2
 import numpy as np
 
+from ripeness.nn.resizing import resize_by_halves
+
 MARGIN = 0.08  # context on each side of an apple, as a share of its box
 WHOLE = np.array([0.0, 0, 1, 1])
-
-
-def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    # Halving first keeps fine marks from aliasing, at a fraction of the cost of an exact area filter.
-    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
-        even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
-        pixels = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
 def fit(pixels: np.ndarray, size: int) -> np.ndarray:
     """Scale to about size x size pixels, near the photo's own shape, with sides the trunk can halve."""
     stretch = min(max((pixels.shape[1] / pixels.shape[0]) ** 0.5, 1 / 3), 3)
     width, height = (max(32, round(side / 32) * 32) for side in (size * stretch, size / stretch))
-    return resize(pixels, width, height)
+    return resize_by_halves(pixels, width, height)
 
 
 def window(box: np.ndarray, shape: tuple[int, ...], margin: float = MARGIN) -> np.ndarray:

@@ -11,12 +11,14 @@ import numpy as np
 
 from ripeness.apples import names
 from ripeness.apples.augment import Sample
-from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, into, ovals, resize, shared
+from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, into, ovals, shared
 from ripeness.apples.finder import Finder
 from ripeness.apples.store import Samples
 from ripeness.data.boxes import Boxed, BoxSet, NoLabels, read_boxes
-from ripeness.data.classes import read_classes
+from ripeness.data.splits import SPLITS
+from ripeness.data.survey import survey_folders
 from ripeness.errors import InputError
+from ripeness.nn.resizing import resize_by_halves
 from ripeness.photos import PhotoError, open_photo
 
 LARGEST = 2048  # apples are cut from a photo of at most this side
@@ -31,12 +33,14 @@ class GradeSet:
         try:
             self.data = read_boxes(folder)
         except NoLabels:
-            folders = read_classes(folder)
-            train, val, test = (
-                [Boxed(path, WHOLE[None], np.array([folders.classes.index(name)])) for path, name in split]
-                for split in (folders.train, folders.val, folders.test)
+            survey = survey_folders(folder)
+            splits: dict[str | None, list[Boxed]] = {split: [] for split in SPLITS}
+            for entry in survey.entries:
+                label = survey.labels.index(str(entry.label))
+                splits[entry.split].append(Boxed(entry.path, WHOLE[None], np.array([label])))
+            self.data = BoxSet(
+                folder.name, "folders", survey.labels, splits["train"], splits["val"], splits["test"]
             )
-            self.data = BoxSet(folder.name, "folders", folders.classes, train, val, test)
         self.boxed = self.data.format != "folders"
         self.grades = [names.grade_name(name) for name in self.data.classes]
         if self.boxed:
@@ -56,7 +60,7 @@ class GradeSet:
         for item, pixels in decoded(items, LARGEST if self.boxed else 3 * size):
             for box, label in zip(item.boxes, item.labels, strict=True):
                 if self.grades[label] in classes:
-                    crop = resize(cut(pixels, box), size, size)
+                    crop = resize_by_halves(cut(pixels, box), size, size)
                     yield Sample(crop, np.zeros((0, 4)), np.array([classes.index(self.grades[label])]))
 
 
@@ -90,13 +94,13 @@ class DefectSet:
                 area = np.asarray(open_photo(item.mask))[..., 0] > 127
             else:
                 area = ovals(defects, 384).any(0)
-            area = resize(area * np.uint8(255), *pixels.shape[1::-1])
+            area = resize_by_halves(area * np.uint8(255), *pixels.shape[1::-1])
             holds = shared(apples, defects) > 0.6 * areas(defects)
             # Beside labelled defects, an apple without any may just have been skipped.
             for box in list(apples[holds.any(1)] if len(defects) else apples[:3]) or [WHOLE]:
                 boxes = into(defects, frame(box, pixels.shape))
                 boxes = boxes[areas(boxes.clip(0, 1)) > 0.4 * areas(boxes)].clip(0, 1)
-                crop = np.dstack([resize(cut(layer, box), size, size) for layer in (pixels, area)])
+                crop = np.dstack([resize_by_halves(cut(layer, box), size, size) for layer in (pixels, area)])
                 yield Sample(crop, boxes, np.zeros(len(boxes), int))
 
 

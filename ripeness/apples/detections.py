@@ -13,6 +13,8 @@ MAX_BOXES = 300
 
 @dataclass(frozen=True)
 class Detections:
+    """The boxes found in one picture, each with a score for every class."""
+
     boxes: np.ndarray  # a row of x0, y0, x1, y1 for each, 0 to 1, the strongest first
     scores: np.ndarray  # a column for each class
 

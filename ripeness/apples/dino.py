@@ -14,6 +14,7 @@ from ripeness.apples.options import GraderOptions
 from ripeness.apples.store import Samples
 from ripeness.errors import InputError
 from ripeness.files import atomic
+from ripeness.nn.probe import LinearProbe
 from ripeness.training.task import Setup
 
 PATCH = 14
@@ -32,7 +33,9 @@ class DinoViews:
         self.pixels, self.features = (np.load(file, mmap_mode="r") for file in files)
         self.labels = np.concatenate(crops.labels)[sources]
         summaries = [np.concatenate([row[0], row[1:].mean(0, dtype=np.float32)]) for row in self.features]
-        self.logits = _probe(torch.tensor(np.array(summaries)), torch.tensor(self.labels), classes)
+        seen = torch.tensor(np.array(summaries))
+        # The penalty holds the probe back enough to overrule a wrong label.
+        self.logits = LinearProbe(seen, torch.tensor(self.labels), torch.ones(classes), penalty=2e-3)(seen)
         self.mean = torch.tensor(self.features[:512].mean(0, dtype=np.float32))
         self.mean[1:] = self.mean[1:].mean(0)
 
@@ -80,19 +83,3 @@ def _describe(
                 tokens.half().cpu().numpy(),
             )
         del pixels, features
-
-
-def _probe(features: Tensor, labels: Tensor, classes: int) -> Tensor:
-    """Logistic regression, held back enough to overrule a wrong label."""
-    features = (features - features.mean(0)) / (features.std(0) + 1e-3)
-    weight, bias = torch.zeros(classes, features.shape[1]), torch.zeros(classes)
-    optimizer = torch.optim.LBFGS([weight.requires_grad_(), bias.requires_grad_()], max_iter=60)
-
-    def loss() -> Tensor:
-        optimizer.zero_grad()
-        value = F.cross_entropy(F.linear(features, weight, bias), labels) + 2e-3 * weight.square().sum()
-        value.backward()
-        return value
-
-    optimizer.step(loss)
-    return F.linear(features, weight, bias).detach()

@@ -38,7 +38,7 @@ def draw(photo: Image.Image, report: GradeReport) -> Image.Image:
         _outline(pen, box, colour(apple.grade), max(2, height // 7))
         for defect in apple.defects:
             _outline(pen, (scale * defect.box).tolist(), COLOURS[names.DEFECT], max(2, height // 9))
-        grade, doubt = f"{number} {apple.grade}", "?" * apple.unsure
+        grade, doubt = f"{number} {apple.grade}", "?" if apple.unsure else ""
         texts = [f"{grade}{doubt} {percent(apple.confidence)}", grade + doubt, f"{number}{doubt}"]
         tags.append((box, texts, colour(apple.grade), height))
     for box, texts, fill, height in reversed(tags):

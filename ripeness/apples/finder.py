@@ -13,6 +13,8 @@ SMALL = 0.17  # an apple's side, as a share of the photo's
 
 
 class Finder:
+    """Finds the apples in a photo."""
+
     def __init__(self, weights: str | Path) -> None:
         self.model = Model(weights, "finder")
 

@@ -11,10 +11,11 @@ import numpy as np
 from PIL import Image
 
 from ripeness.apples import names
-from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, out_of, resize
+from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, out_of
 from ripeness.apples.detections import FLOOR, Detections, decode
 from ripeness.apples.finder import Finder, distinct
 from ripeness.apples.runtime import Model
+from ripeness.nn.resizing import resize_by_halves
 from ripeness.photos import Photo, PhotoError, open_photo, photo_size
 
 FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only if its apples are small
@@ -37,6 +38,8 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Inspection:
+    """What the networks saw in one photo, before any threshold is applied."""
+
     file: str
     size: tuple[int, int] = (0, 0)
     sightings: list[Sighting] = field(default_factory=list)
@@ -90,7 +93,8 @@ class Inspector:
     def examine(self, pixels: np.ndarray, box: np.ndarray, chances: np.ndarray) -> Sighting:
         size = self.defects.shape.size
         boxes, scores, area = (
-            output[0] for output in self.defects(brighten(resize(cut(pixels, box), size, size))[None])
+            output[0]
+            for output in self.defects(brighten(resize_by_halves(cut(pixels, box), size, size))[None])
         )
         marks = decode(boxes, scores, (size, size), min(FLOOR, scores.max()))
         part = frame(box, pixels.shape)
@@ -111,7 +115,7 @@ class Inspector:
     def _log_odds(self, crop: np.ndarray) -> np.ndarray:
         """A close call gets a second look, in the mirror."""
         shape = self.grader.shape
-        view = resize(crop, shape.size, shape.size)[None]
+        view = resize_by_halves(crop, shape.size, shape.size)[None]
         odds = self.grader(view)[0][0].astype(float) / shape.temperature
         if np.ptp(np.sort(odds)[-2:]) > CLOSE_CALL:
             return odds

@@ -13,6 +13,8 @@ UNSURE_BELOW = 0.75
 
 @dataclass(frozen=True)
 class GradeSettings:
+    """The thresholds that turn what the networks saw into grades."""
+
     sensitivity: float = 0.5  # higher calls fainter marks defects
     moderate: float = 0.05  # the damaged share at which slight becomes moderate
     severe: float = 0.25
@@ -31,12 +33,16 @@ class GradeSettings:
 
 @dataclass(frozen=True)
 class Defect:
+    """One boxed defect on an apple."""
+
     box: Box
     score: float
 
 
 @dataclass(frozen=True)
 class Apple:
+    """One graded apple in a photo."""
+
     box: Box
     grade: str
     confidence: float

@@ -18,6 +18,8 @@ OptionsT = TypeVar("OptionsT", bound=AppleOptions)
 
 
 class AppleTask(Task[OptionsT]):
+    """The base of the grader's, the finder's and the defect detector's tasks."""
+
     name: str
     model: networks.Network
     teacher: Any = None
@@ -103,7 +105,7 @@ class AppleTask(Task[OptionsT]):
             {
                 "params": parameters,
                 "lr": self.options.learning_rate * (self.options.trunk_rate if trained else 1),
-                "weight_decay": self.options.weight_decay * decays,
+                "weight_decay": self.options.weight_decay if decays else 0.0,
             }
             for (trained, decays), parameters in groups.items()
         ]

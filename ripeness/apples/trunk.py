@@ -14,6 +14,8 @@ CHANNELS = (64, 96, 128)  # at strides 8, 16 and 32
 
 
 class Trunk(nn.Module):
+    """The MobileNet stages, with attention, that the apple networks start with."""
+
     def __init__(self, source: Any, kind: Attention) -> None:
         super().__init__()
         self.stem = nn.Sequential(source.conv_stem, source.bn1, source.blocks[0])

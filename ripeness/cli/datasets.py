@@ -29,7 +29,8 @@ def check(
 ) -> None:
     """Show a data set's counts, stage order, unreadable files and duplicates."""
     from ripeness.data.progress import progress_bar
-    from ripeness.data.report import SPLITS, describe
+    from ripeness.data.report import describe
+    from ripeness.data.splits import SPLITS
 
     if task not in TASKS:
         raise InputError(f"There is no task '{task}'. Choose from: {', '.join(TASKS)}.")

@@ -1,6 +1,5 @@
 """Box data sets, in YOLO, COCO or VOC form. A photo without labels is a negative."""
 
-import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -11,14 +10,15 @@ import numpy as np
 from PIL import Image
 
 from ripeness.data.boxes_formats import MASK_FOLDERS, read_labels
+from ripeness.data.splits import SPLITS, split_of
 from ripeness.errors import InputError
 from ripeness.photos import PhotoError, photo_size, photos_in
-
-_SPLIT = re.compile(r"(?:^|[ _-])(train|val|test)(?:ing|id|idation)?\d*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Boxed:
+    """A photo with its labelled boxes."""
+
     path: Path
     boxes: np.ndarray  # a row of x0, y0, x1, y1 for each, as shares of the upright photo
     labels: np.ndarray  # places in BoxSet.classes
@@ -27,6 +27,8 @@ class Boxed:
 
 @dataclass(frozen=True)
 class BoxSet:
+    """Boxed photos, by split."""
+
     name: str
     format: str
     classes: list[str]
@@ -63,7 +65,7 @@ def read_boxes(folder: Path) -> BoxSet:
     if labels is None:
         raise NoLabels(f"{folder} has no boxes for its photos: expected YOLO .txt, COCO .json or VOC .xml.")
 
-    splits: dict[str, list[Boxed]] = {"train": [], "val": [], "test": []}
+    splits: dict[str, list[Boxed]] = {split: [] for split in SPLITS}
     for photo in photos:
         rows = np.array(labels.rows.get(photo, []), np.float32).reshape(-1, 5)
         corners = np.sort(rows[:, 1:].clip(0, 1).reshape(-1, 2, 2), axis=1)
@@ -72,8 +74,8 @@ def read_boxes(folder: Path) -> BoxSet:
         item = Boxed(
             photo, corners.reshape(-1, 4)[solid], rows[solid, 0].astype(int), mask if mask.exists() else None
         )
-        named = (_SPLIT.search(part) for part in photo.relative_to(folder).parts[-2::-1])
-        splits[next((match[1].lower() for match in named if match), "train")].append(item)
+        named = (split_of(part, ending=True) for part in photo.relative_to(folder).parts[-2::-1])
+        splits[next(filter(None, named), "train")].append(item)
     if not splits["val"] and splits["train"]:
         mixed = sorted(splits["train"], key=lambda item: zlib.crc32(item.path.name.encode(errors="replace")))
         held = len(mixed) // 10

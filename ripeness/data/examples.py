@@ -14,6 +14,8 @@ DOWNLOADS = EXAMPLES / "downloads.csv"
 
 @dataclass(frozen=True)
 class Example:
+    """A photo for a tab's gallery."""
+
     path: Path
     label: str
 

@@ -1,22 +1,18 @@
 """Finding each photo's label, split and fruit in a folder, however people have laid it out."""
 
-import re
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ripeness.data.splits import split_of
 from ripeness.errors import InputError
 from ripeness.photos import photos_in
-
-SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A photo, with all that its folders and metadata.csv say about it."""
+
     path: Path
     label: str | None  # None for a photo outside every class folder
     split: str | None = None  # "train", "val" or "test"
@@ -30,10 +26,6 @@ class Entry:
 def plain(name: str) -> str:
     """A name as it is shown: accents composed (macOS stores them apart), and spaces for underscores."""
     return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").split()) or name
-
-
-def split_of(name: str) -> str | None:
-    return SPLITS.get(re.sub(r"[\s_-]*(set|data|images)$", "", name.casefold().strip()))
 
 
 def list_folder(folder: Path) -> list[Path]:

@@ -12,10 +12,10 @@ from ripeness.data import order
 from ripeness.data.boxes import Boxed, NoLabels, read_boxes
 from ripeness.data.download import Progress
 from ripeness.data.screening import screen
+from ripeness.data.splits import SPLITS
 from ripeness.data.survey import survey_folders
 from ripeness.photos import open_photo
 
-SPLITS = ("train", "val", "test")
 THUMBNAILS, SIDE = 8, 96
 MOST_SHOWN = 30  # classes with a row on the contact sheet
 IMBALANCE = 3
@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Row:
+    """One class or stage in a data set's report."""
+
     label: str
     name: str
     counts: dict[str, int]  # photos, or boxes, by split
@@ -32,6 +34,8 @@ class Row:
 
 @dataclass
 class DatasetReport:
+    """A data set's classes, counts and problems."""
+
     folder: Path
     kind: str
     rows: list[Row]  # for stages, least ripe first

@@ -24,6 +24,8 @@ COPY_TOLERANCE = 3
 
 @dataclass(frozen=True)
 class Screening:
+    """Which photos cannot be read, and which show the same picture."""
+
     errors: dict[Path, str]
     thumbnails: dict[Path, np.ndarray]  # SIDE x SIDE x 3, for each readable photo
     pictures: dict[Path, int]  # copies of one picture share a number

@@ -16,12 +16,14 @@ from ripeness.days import stage_of
 
 @dataclass(frozen=True)
 class Series:
-    source: Item  # the unripe photo that is ripened
+    """One fruit's photos over time."""
+
+    source: Item  # the early photo that is ripened
     later: tuple[Item, ...]  # the photos after it, in order
 
 
-def series_in(items: list[Item]) -> list[Series]:
-    """Each fruit that has dated photos in the first stage and past it."""
+def series_in(items: list[Item], from_unripe: bool = True) -> list[Series]:
+    """Each fruit with dated photos that end past the first stage. `from_unripe`: the source is in it."""
     fruits = defaultdict(list)
     for item in items:
         if item.fruit and item.growth_day is not None:
@@ -29,10 +31,10 @@ def series_in(items: list[Item]) -> list[Series]:
     found = []
     for _, photos in sorted(fruits.items()):
         photos.sort(key=lambda item: item.growth_day or 0)
-        unripe = [item for item in photos if item.stage == 0]
-        if unripe and photos[-1].stage > 0:
+        sources = [item for item in photos[:-1] if item.stage == 0 or not from_unripe]
+        if sources and photos[-1].stage > 0:
             # The second photo, since day 1 of the avocado set has a brighter backdrop than all later ones.
-            first = min(1, len(unripe) - 1)
+            first = min(1, len(sources) - 1)
             found.append(Series(photos[first], tuple(photos[first + 1 :])))
     return found
 

@@ -1,15 +1,50 @@
-"""Making a validation split that shares no fruit with the training split."""
+"""The splits: their names, and making a validation split that shares no fruit with training."""
+
+from __future__ import annotations
 
 import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ripeness.data.layouts import Entry
+import numpy as np
 
+from ripeness.errors import InputError
+
+if TYPE_CHECKING:
+    from ripeness.data.layouts import Entry
+
+SPLITS = ("train", "val", "test")
+HELD_OUT = SPLITS[1:]
+_NAME = r"(train|val|test)(?:ing|id|idation)?"
 SHARE = 0.1
 FEWEST_GROUPS = 5  # a guess that leaves fewer is more likely to have found sessions than fruits
+
+
+def split_of(folder: str, ending: bool = False) -> str | None:
+    """The split that a folder is named after: `Validation set`, or with `ending` also `apples_val2017`."""
+    pattern = rf"(?:^|[ _-]){_NAME}\d*$" if ending else rf"^\s*{_NAME}(?:[\s_-]*(?:set|data|images))?\s*$"
+    found = re.search(pattern, folder.casefold())
+    return found[1] if found else None
+
+
+def check_split(split: str, allowed: tuple[str, ...] = HELD_OUT) -> None:
+    if split not in allowed:
+        raise InputError(f"The split is {' or '.join(allowed)}.")
+
+
+def photos_of(data: Any, split: str, allowed: tuple[str, ...] = HELD_OUT) -> list[Any]:
+    """The items of a staged or boxed set in the split that a user asked for."""
+    check_split(split, allowed)
+    if not (items := getattr(data, split)):
+        raise InputError(f"{data.name} has no {split} photos.")
+    return items
+
+
+def shuffled(items: list[Any], rng: np.random.Generator) -> list[Any]:
+    return [items[index] for index in rng.permutation(len(items))]
 
 
 def hold_out(entries: list[Entry], pictures: Mapping[Path, int]) -> set[Path]:

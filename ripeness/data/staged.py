@@ -9,6 +9,7 @@ from statistics import mean
 
 from ripeness.data import order
 from ripeness.data.layouts import Entry
+from ripeness.data.splits import SPLITS
 from ripeness.data.survey import Survey, survey_folders
 from ripeness.errors import InputError
 
@@ -17,6 +18,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Item:
+    """A photo with its stage, as an index into `StagedSet.stages`."""
+
     path: Path
     stage: int
     fruit: str | None = None  # shared by the photos of one fruit
@@ -27,6 +30,8 @@ class Item:
 
 @dataclass(frozen=True)
 class StagedSet:
+    """One crop's photos, by split."""
+
     name: str
     stages: list[str]  # display names, least ripe first
     train: list[Item]  # has every stage
@@ -51,7 +56,7 @@ def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
         mirrors = (root.with_name(f"{root.name}-masks") / parent.relative_to(root) for root in roots)
         return next((mirror for mirror in mirrors if mirror.is_dir()), None)
 
-    splits: dict[str | None, list[Item]] = {"train": [], "val": [], "test": []}
+    splits: dict[str | None, list[Item]] = {split: [] for split in SPLITS}
     for entry in entries:
         mask = (mirror := masks(entry.path.parent)) and mirror / f"{entry.path.stem}.png"
         splits[entry.split].append(

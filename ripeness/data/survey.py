@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Survey:
+    """A folder's usable photos, and what was left out."""
+
     labels: list[str]
     entries: list[Entry]  # readable, labelled and split; "train" and "val" are never empty
     duplicates: list[tuple[Path, Path]]  # a photo left out of val or test, and its copy in an earlier split
@@ -61,7 +63,7 @@ def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
 
 def _without_leaks(entries: list[Entry], screening: Screening) -> tuple[list[Entry], list[tuple[Path, Path]]]:
     first: dict[int, Entry] = {}
-    for split in ("train", "val", "test"):
+    for split in splits.SPLITS:
         for entry in entries:
             if entry.split == split:
                 first.setdefault(screening.pictures[entry.path], entry)

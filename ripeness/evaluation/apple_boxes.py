@@ -13,8 +13,9 @@ from ripeness.apples.datasets import DefectSet
 from ripeness.apples.detections import Detections
 from ripeness.apples.scores import Truth, best_threshold, box_scores, mean_ap
 from ripeness.data.boxes import Boxed
+from ripeness.data.splits import photos_of
 from ripeness.errors import InputError
-from ripeness.evaluation.apples import Scores, by_source, check_split, rounded
+from ripeness.evaluation.scores import Scores, by_source, rounded
 from ripeness.photos import SUFFIXES, photo_size
 
 
@@ -39,10 +40,8 @@ def score_predictions(
     file: Path, folder: Path, split: str = "test", least: float = 0.25, ids: Path | None = None
 ) -> Scores:
     """Score a COCO file of another tool's defects. `ids` is the annotation file that its numbers refer to."""
-    check_split(split)
     data = DefectSet(folder)
-    if not (items := getattr(data.data, split)):
-        raise InputError(f"{folder} has no {split} photos.")
+    items = photos_of(data.data, split)
     try:
         found = _read(file, ids, data, items, split)
     except InputError:
@@ -81,7 +80,7 @@ def _read(file: Path, ids: Path | None, data: DefectSet, items: list[Boxed], spl
         name = PureWindowsPath(str(image.get("file_name", note["image_id"])))
         place = places.get(name.stem if name.suffix.lower() in SUFFIXES else name.name)
         if place is None:
-            hint = " Give the annotation file as well (ids)." * str(name).isdigit()
+            hint = " Give the annotation file as well (ids)." if str(name).isdigit() else ""
             raise InputError(f"{file.name} has a box on '{name}', which is not a {split} photo.{hint}")
         kind = kinds[note["category_id"]] if kinds else names.DEFECT
         if kind in marks or not names.is_apple(kind):

@@ -1,8 +1,6 @@
 """The apple models' scores, overall and by source. A file's source is its name up to the first underscore."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,10 +12,10 @@ from ripeness.apples.reports import UNSURE_BELOW, GradeReport, GradeSettings
 from ripeness.apples.scores import box_scores, calibration_error, class_scores, mean_ap
 from ripeness.apples.verdict import judge, judge_apple
 from ripeness.data.boxes import Boxed, read_boxes
+from ripeness.data.splits import check_split
 from ripeness.errors import InputError
+from ripeness.evaluation.scores import Scores, by_source, mean, rounded
 from ripeness.photos import open_photo, photos_in
-
-Scores = dict[str, Any]
 
 
 def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Scores:
@@ -33,11 +31,6 @@ def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Sc
     if not scores:
         raise InputError(f"{data} has no {split} photos in grades/, find/, defects/ or outside/.")
     return rounded(scores)
-
-
-def check_split(split: str) -> None:
-    if split not in ("val", "test"):
-        raise InputError("The split is val or test.")
 
 
 def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
@@ -62,14 +55,14 @@ def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
         "apples": len(apples),
         "grader_alone": class_scores(truth[apple], np.array(alone)[apple]),
         "pipeline": class_scores(truth[apple], graded[apple]),
-        "accuracy_by_source": by_source(apples, lambda chosen: _mean(right[chosen])),
+        "accuracy_by_source": by_source(apples, lambda chosen: mean(right[chosen])),
         "calibration_error": calibration_error(confidence, right),
-        "unsure_share": _mean(~sure),
-        "accuracy_when_sure": _mean(right[sure]),
-        "accuracy_when_unsure": _mean(right[~sure]),
-        "sound_apples_boxed": _mean(graded[sound] == names.DEFECTIVE),
-        "apples_rejected": _mean(np.array(rejected)[apple]),
-        "others_rejected": _mean(np.array(rejected)[~apple]),
+        "unsure_share": mean(~sure),
+        "accuracy_when_sure": mean(right[sure]),
+        "accuracy_when_unsure": mean(right[~sure]),
+        "sound_apples_boxed": mean(graded[sound] == names.DEFECTIVE),
+        "apples_rejected": mean(np.array(rejected)[apple]),
+        "others_rejected": mean(np.array(rejected)[~apple]),
     }
 
 
@@ -89,7 +82,7 @@ def score_finder(inspector: Inspector, items: list[Boxed]) -> Scores:
         truths = [(items[n].boxes, items[n].labels) for n in chosen]
         if not any(len(boxes) for boxes, _ in truths):
             reported = [bool(inspector.inspect(items[n].path).sightings) for n in chosen]
-            return {"photos": len(chosen), "with_an_apple_reported": _mean(reported)}
+            return {"photos": len(chosen), "with_an_apple_reported": mean(reported)}
         any_class = [Detections(alone[n].boxes, alone[n].strength[:, None]) for n in chosen]
         return {
             "photos": len(chosen),
@@ -111,7 +104,7 @@ def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
         truths = [(items[n].boxes, items[n].labels) for n in chosen]
         if not any(len(boxes) for boxes, _ in truths):
             boxed = [bool(apple.defects) for n in chosen for apple in reports[n].apples]
-            return {"photos": len(chosen), "apples": len(boxed), "apples_boxed": _mean(boxed)}
+            return {"photos": len(chosen), "apples": len(boxed), "apples_boxed": mean(boxed)}
         scores = {"photos": len(chosen), "mAP": mean_ap(truths, [ranked[n] for n in chosen])}
         errors = [
             _share_error(items[n], reports[n])
@@ -120,7 +113,7 @@ def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
         ]
         return (
             scores
-            | {"damage_share_error": _mean(errors)}
+            | {"damage_share_error": mean(errors)}
             | box_scores(truths, [_shown(reports[n]) for n in chosen])
         )
 
@@ -134,14 +127,14 @@ def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
         apples = judge(inspector.inspect(photo), GradeSettings()).apples
         answers.setdefault(photo.parent.name, []).append(apples[0].grade if apples else names.OTHER)
     accuracy = {
-        folder: _mean(np.isin(given, [names.RIPE, names.UNRIPE] if folder == "sound" else [folder]))
+        folder: mean(np.isin(given, [names.RIPE, names.UNRIPE] if folder == "sound" else [folder]))
         for folder, given in answers.items()
     }
     counts = {
         folder: {grade: given.count(grade) for grade in sorted(set(given))}
         for folder, given in answers.items()
     }
-    return {"mean": _mean(list(accuracy.values())), "accuracy": accuracy, "answers": counts}
+    return {"mean": mean(list(accuracy.values())), "accuracy": accuracy, "answers": counts}
 
 
 def _share_error(item: Boxed, report: GradeReport) -> float:
@@ -154,21 +147,3 @@ def _share_error(item: Boxed, report: GradeReport) -> float:
 def _shown(report: GradeReport) -> Detections:
     rows = np.reshape([[*d.box, d.score] for apple in report.apples for d in apple.defects], (-1, 5))
     return Detections(rows[:, :4] / np.tile(report.size, 2), rows[:, 4:])
-
-
-def by_source(photos: list[Path], score: Callable[[list[int]], Any]) -> Scores:
-    sources: dict[str, list[int]] = {"all": list(range(len(photos)))}
-    for number, photo in enumerate(photos):
-        if "_" in photo.name:
-            sources.setdefault(photo.name.split("_")[0], []).append(number)
-    return {source: score(chosen) for source, chosen in sources.items()}
-
-
-def _mean(values: Sequence[Any] | np.ndarray) -> float | None:
-    return float(np.mean(values)) if len(values) else None
-
-
-def rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
-    return round(value, 4) if isinstance(value, float) else value

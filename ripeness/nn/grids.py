@@ -1,8 +1,16 @@
+"""Between pictures and the tensors that networks take."""
+
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+
+
+def as_tensor(images: np.ndarray | Sequence[np.ndarray | Image.Image]) -> Tensor:
+    """N x C x H x W in 0..1, from N images of H x W x C bytes."""
+    return torch.from_numpy(np.array(images)).permute(0, 3, 1, 2) / 255
 
 
 def grid(rows: Sequence[Tensor]) -> Image.Image:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ripeness.seeing.edges import resized_rows
+from ripeness.nn.resizing import resized_rows
 from ripeness.seeing.fruit import Fruit
 
 STRIP_PIXELS = 250_000  # working in strips keeps memory small at any photo size

@@ -30,6 +30,8 @@ def limited(items: list[Item], most: int) -> list[Item]:
 
 
 class FruitDataset:
+    """Square cut-outs of fruit, with their stages, days and mean colours."""
+
     def __init__(self, items: list[Item], stages: int, side: int, matte: Matte, file: Path) -> None:
         if not file.exists():
             with atomic(file) as partial, partial.open("wb") as out:

@@ -27,11 +27,13 @@ FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
 
 
 class NoFruitError(InputError):
-    pass
+    """The photo shows no fruit of the crop."""
 
 
 @dataclass(frozen=True)
 class Age:
+    """A fruit's estimated growth day, and the stage that it falls in."""
+
     growth_day: float
     stage: str
 

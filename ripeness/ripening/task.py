@@ -13,7 +13,7 @@ from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by
 from ripeness.nn.grids import grid
 from ripeness.ripening.dataset import FruitDataset, limited
 from ripeness.ripening.layers import on_backdrop
-from ripeness.ripening.methods.ripenessgan.options import StagedOptions
+from ripeness.ripening.options import StagedOptions
 from ripeness.seeing.network import load_matte
 from ripeness.training.task import Setup, Task
 
@@ -22,11 +22,13 @@ MOST_VALIDATION = 700
 
 
 class StagedTask(Task[OptionsT]):
+    """The base of every task that learns to ripen fruit from stage folders."""
+
     def __init__(self, options: OptionsT, setup: Setup) -> None:
         super().__init__(options, setup)
         self.staged, self.teacher = read_staged(setup.data, setup.stages), load_matte()
-        self.train = self._bank("train", limited(self.staged.train, options.max_photos))
-        self.val = self._bank("val", limited(self.staged.val, min(options.max_photos, MOST_VALIDATION)))
+        self.train = self._dataset("train", limited(self.staged.train, options.max_photos))
+        self.val = self._dataset("val", limited(self.staged.val, min(options.max_photos, MOST_VALIDATION)))
         colours = lab(torch.from_numpy(self.train.colours)).double().numpy()
         self.crop: dict[str, Any] = {
             "crop": self.staged.name,
@@ -34,7 +36,7 @@ class StagedTask(Task[OptionsT]):
             "real_range": percentiles_by_day(colours, self.train.days).round(1).tolist(),
         }
 
-    def _bank(self, split: str, items: list[Item]) -> FruitDataset:
+    def _dataset(self, split: str, items: list[Item]) -> FruitDataset:
         file = self.setup.cache / f"{split}-{len(items)}"
         return FruitDataset(items, len(self.staged.stages), self.options.size, self.teacher, file)
 

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from ripeness.data.staged import Item
+from ripeness.nn.resizing import resize
 from ripeness.photos import open_photo
-from ripeness.seeing.edges import Outline, resize
+from ripeness.seeing.edges import Outline
 from ripeness.seeing.network import Matte
 
 SIDE = 160

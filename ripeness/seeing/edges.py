@@ -3,14 +3,9 @@
 import cv2
 import numpy as np
 
+from ripeness.nn.resizing import resize, resized_rows
+
 COARSE_SIDE = 256
-
-
-def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
-    if image.shape[:2] == (height, width):
-        return image
-    shrinking = width < image.shape[1]
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
 
 
 def spread(colours: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -23,16 +18,6 @@ def spread(colours: np.ndarray, known: np.ndarray) -> np.ndarray:
         # Coarser levels count for ever less, so they matter only where nothing nearer is known.
         filled = cv2.scaleAdd(cv2.pyrUp(filled, dstsize=level.shape[1::-1]), 0.02, level)
     return filled[..., :3] / np.maximum(filled[..., 3:], 1e-30)
-
-
-def resized_rows(image: np.ndarray, width: int, height: int, rows: slice) -> np.ndarray:
-    """Some rows of the resized image, without making the rest of a large one."""
-    if height <= image.shape[0] or rows.stop - rows.start == height:
-        return resize(image, width, height)[rows]
-    across, down = image.shape[1] / width, image.shape[0] / height
-    back = np.array([[across, 0, (across - 1) / 2], [0, down, down * (rows.start + 0.5) - 0.5]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, back, (width, rows.stop - rows.start), None, flags, cv2.BORDER_REPLICATE)
 
 
 class Outline:

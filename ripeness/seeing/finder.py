@@ -8,8 +8,8 @@ import torch
 from scipy.ndimage import find_objects
 
 from ripeness.nn.colour import lab
+from ripeness.nn.resizing import resize
 from ripeness.seeing.cutouts import SIDE, roundness
-from ripeness.seeing.edges import resize
 from ripeness.seeing.fruit import Fruit
 from ripeness.seeing.network import Matte
 

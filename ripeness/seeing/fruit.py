@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ripeness.seeing.edges import Outline, resize
+from ripeness.nn.resizing import resize
+from ripeness.seeing.edges import Outline
 
 MARGIN = 0.07  # around the fruit, as a share of its longer side
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from ripeness.nn.resizing import resize
 from ripeness.seeing.backdrops import Rng, backdrop, fingers, leaves, noise, placement
 from ripeness.seeing.cutouts import RED, SIDE, Cutout, core_of, redness
-from ripeness.seeing.edges import resize
 from ripeness.seeing.surroundings import NOTHING
 
 BACKGROUND = np.array(NOTHING, np.float32) / 255

@@ -13,6 +13,8 @@ MEASURED = Path(__file__).parent / "measured"
 
 
 class Results(BaseModel):
+    """What results.json holds."""
+
     format_version: int = FORMAT_VERSION
     study: str
     data: str

@@ -8,13 +8,15 @@ from pydantic import ValidationError
 
 from ripeness.errors import InputError
 
+Data = Literal["stages", "classes", "boxes"]
+
 
 @dataclass(frozen=True)
 class Entry:
     """A task or a study that can be trained, named so that listing it imports no torch."""
 
     summary: str
-    data: Literal["stages", "classes", "boxes"]
+    data: Data
     task: str  # "module:Class", imported on first use
     presets: str  # "module:NAME", a dict of Options by preset name, in a module that does not import torch
     study: bool = False  # a run made of other runs, which gives results and no weights
@@ -22,6 +24,11 @@ class Entry:
 
     def load_presets(self) -> dict[str, Any]:
         return resolve_name(self.presets)
+
+
+def _apple_study(about: str, data: Data, study: str, presets: str) -> Entry:
+    folder = "ripeness.studies.apples"
+    return Entry(f"Study: {about}", data, f"{folder}.{study}", f"{folder}.options:{presets}", True, "Grade")
 
 
 # Tasks are built on this folder, so all of them, the ripening methods too, are named here and not imported.
@@ -76,53 +83,29 @@ TASKS = {
         "ripeness.apples.peers.tasks:PeerDefectTask",
         "ripeness.apples.peers.options:DEFECTS",
     ),
-    "study-graders": Entry(
-        "Study: the apple grader against published classifiers",
+    "study-graders": _apple_study(
+        "the apple grader against published classifiers", "classes", "paper:GraderStudy", "GRADERS"
+    ),
+    "study-detectors": _apple_study(
+        "the defect detector against published detectors", "boxes", "paper:DetectorStudy", "DETECTORS"
+    ),
+    "study-pruning": _apple_study(
+        "ways to prune the defect detector", "boxes", "paper:PruningStudy", "PRUNING"
+    ),
+    "study-attention": _apple_study(
+        "the defect detector's attention modules", "boxes", "paper:AttentionStudy", "ATTENTION"
+    ),
+    "study-gan-grader": _apple_study(
+        "the apple grader with and without generated apples",
         "classes",
-        "ripeness.studies.apples.paper:GraderStudy",
-        "ripeness.studies.apples.options:GRADERS",
-        study=True,
-        shown_in="Grade",
+        "generated:GanGraderStudy",
+        "GAN_GRADER",
     ),
-    "study-detectors": Entry(
-        "Study: the defect detector against published detectors",
+    "study-gan-defects": _apple_study(
+        "the defect detector with and without generated damage",
         "boxes",
-        "ripeness.studies.apples.paper:DetectorStudy",
-        "ripeness.studies.apples.options:DETECTORS",
-        study=True,
-        shown_in="Grade",
-    ),
-    "study-pruning": Entry(
-        "Study: ways to prune the defect detector",
-        "boxes",
-        "ripeness.studies.apples.paper:PruningStudy",
-        "ripeness.studies.apples.options:PRUNING",
-        study=True,
-        shown_in="Grade",
-    ),
-    "study-attention": Entry(
-        "Study: the defect detector's attention modules",
-        "boxes",
-        "ripeness.studies.apples.paper:AttentionStudy",
-        "ripeness.studies.apples.options:ATTENTION",
-        study=True,
-        shown_in="Grade",
-    ),
-    "study-gan-grader": Entry(
-        "Study: the apple grader with and without generated apples",
-        "classes",
-        "ripeness.studies.apples.generated:GanGraderStudy",
-        "ripeness.studies.apples.options:GAN_GRADER",
-        study=True,
-        shown_in="Grade",
-    ),
-    "study-gan-defects": Entry(
-        "Study: the defect detector with and without generated damage",
-        "boxes",
-        "ripeness.studies.apples.generated:GanDefectStudy",
-        "ripeness.studies.apples.options:GAN_DEFECTS",
-        study=True,
-        shown_in="Grade",
+        "generated:GanDefectStudy",
+        "GAN_DEFECTS",
     ),
     "study-classifier": Entry(
         "Study: whether generated images make a stage classifier better",

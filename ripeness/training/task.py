@@ -19,6 +19,8 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 @dataclass(frozen=True)
 class Setup:
+    """Where a task's data is, and where it runs."""
+
     data: Path
     cache: Path  # a folder inside the run for decoded photos and teacher outputs; deleted at the end
     device: torch.device

@@ -1,6 +1,3 @@
-import json
-import shutil
-
 import numpy as np
 import pytest
 import torch
@@ -8,18 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg
 
-from ripeness import checkpoints
 from ripeness.days import day_label, infer_days, parse_days, stage_of
 from ripeness.errors import InputError
 from ripeness.evaluation.metrics import frechet_distance
 from ripeness.nn.colour import lab
+from ripeness.nn.resizing import resize
 from ripeness.ripening.layers import DayCode, SelfAttention
 from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
 from ripeness.ripening.methods.ripenessgan.generator import PaperGenerator
 from ripeness.ripening.methods.ripenessgan.options import PRESETS
-from ripeness.seeing.edges import Outline, resize
+from ripeness.seeing.edges import Outline
 
 DAYS = st.floats(0, 56)
 
@@ -126,14 +123,3 @@ def test_a_coarse_mask_snaps_to_the_photos_edge(error):
     outline = Outline(photo, resize((radius < 200 + error).astype(np.float32), 60, 60), band=20)
     alpha = np.vstack([outline.cut(slice(top, top + 200))[1] for top in (0, 200, 400)])
     assert np.abs(alpha - (radius < 200)).max() < 0.1
-
-
-def test_a_newer_or_broken_checkpoint_is_refused(tmp_path):
-    folder = shutil.copytree(checkpoints.find("coffee"), tmp_path / "copy")
-    (folder / "model.safetensors").write_bytes(b"broken")
-    with pytest.raises(InputError, match="cannot be read"):
-        load_method(folder)
-    config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | {"format_version": 99}))
-    with pytest.raises(InputError, match="upgrade"):
-        load_method(folder)

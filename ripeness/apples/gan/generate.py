@@ -12,15 +12,17 @@ from PIL import Image
 
 from ripeness.apples import names
 from ripeness.apples.augment import Sample
-from ripeness.apples.cropping import WHOLE, resize, shared
+from ripeness.apples.cropping import WHOLE, shared
 from ripeness.apples.datasets import DefectSet, GradeSet, brightened
-from ripeness.apples.gan.generator import DamageGenerator, as_tensor, load_generator
+from ripeness.apples.gan.generator import DamageGenerator, load_generator
 from ripeness.apples.gan.patches import outline, patch_of, square_around
 from ripeness.data.boxes import Boxed, save_yolo
 from ripeness.data.spreadsheets import escape_text
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 from ripeness.files import check_empty, new_folder
+from ripeness.nn.grids import as_tensor
+from ripeness.nn.resizing import resize_by_halves
 from ripeness.ripening.ripener import NoFruitError, Ripening
 
 CLASSES = [*names.GRADES, names.DEFECT]
@@ -99,7 +101,7 @@ def injure(apple: Sample, generator: DamageGenerator, smallest: float, rng: np.r
         patch = as_tensor(patch_of(np.dstack([pixels[..., :3], area]), square)[None])
         factor = generator(patch, torch.tensor([float(dark)]), noise)[0].permute(1, 2, 0).numpy()
         skin = pixels[square][..., :3]
-        skin[:] = (skin * resize(factor, len(skin), len(skin))).round().clip(0, 255)
+        skin[:] = (skin * resize_by_halves(factor, len(skin), len(skin))).round().clip(0, 255)
         pixels[..., 3] |= area
         boxes = np.vstack([boxes, box])
     return Sample(pixels, boxes, np.zeros(len(boxes), int))

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import torch
 from pydantic import BaseModel, Field
 from torch import Tensor, nn
@@ -45,10 +44,6 @@ class DamageGenerator(nn.Module):
         )
         change = self.out(features + self.hint(wanted)[..., None, None].to(features)).float()
         return (hole * 3 * (change / 3).tanh()).exp()
-
-
-def as_tensor(patches: np.ndarray) -> Tensor:
-    return torch.from_numpy(patches).permute(0, 3, 1, 2) / 255
 
 
 def parts(patches: Tensor) -> tuple[Tensor, ...]:

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ripeness.apples.cropping import ovals, resize
+from ripeness.apples.cropping import ovals
+from ripeness.nn.resizing import resize_by_halves
 
 SIDE = 64
 APPLE = np.array([[0.09, 0.09, 0.91, 0.91]])  # where the apple lies in its crop
@@ -18,8 +19,8 @@ def square_around(box: np.ndarray, size: int) -> tuple[slice, slice]:
 
 def patch_of(crop: np.ndarray, square: tuple[slice, slice]) -> np.ndarray:
     """SIDE x SIDE x 8: the crop's RGB and damaged area, the skin with that wiped, and the wiped part."""
-    patch = resize(crop[square], SIDE, SIDE)
-    apple = resize(ovals(APPLE, len(crop))[0][square] * np.float32(1), SIDE, SIDE)
+    patch = resize_by_halves(crop[square], SIDE, SIDE)
+    apple = resize_by_halves(ovals(APPLE, len(crop))[0][square] * np.float32(1), SIDE, SIDE)
     hole: np.ndarray = cv2.dilate(patch[..., 3], np.ones((7, 7), np.uint8)) / np.float32(255)
     sound = ((hole < 0.1) * apple + 1e-4)[..., None]
     weighted = np.dstack([patch[..., :3] * sound, sound])

@@ -12,7 +12,6 @@ from ripeness.apples.datasets import defect_data
 from ripeness.apples.gan.generator import (
     DamageConfig,
     DamageGenerator,
-    as_tensor,
     darkness,
     load_generator,
     parts,
@@ -22,7 +21,7 @@ from ripeness.apples.gan.patches import patch_of, square_around
 from ripeness.apples.store import Samples
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
-from ripeness.nn.grids import grid
+from ripeness.nn.grids import as_tensor, grid
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
 from ripeness.ripening.methods.ripenessgan.losses import hinge
 from ripeness.training.task import Setup, Step, Task
@@ -62,7 +61,7 @@ class DamageTask(Task[DamageOptions]):
     def step(self, step: Step) -> dict[str, Tensor | float]:
         chosen = self.train[step.rng.choice(len(self.train), self.options.batch_size, p=self.chances)]
         turned = [np.rot90(patch[:: step.rng.choice([-1, 1])], int(step.rng.integers(4))) for patch in chosen]
-        patches = as_tensor(np.array(turned)).to(self.setup.device)
+        patches = as_tensor(turned).to(self.setup.device)
         real, made = parts(patches)[0], self._redraw(self.model, patches)
         day = (darkness(patches) / 1.5).clamp(0, 1) * LAST_DAY  # the critic's day axis stands for darkness
         scores = self.critic(2 * torch.cat([real, made.detach()]) - 1, day.repeat(2))

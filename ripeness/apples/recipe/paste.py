@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ripeness.apples.cropping import ovals, resize, window
+from ripeness.apples.cropping import ovals, window
+from ripeness.nn.resizing import resize_by_halves
 
 
 def cut_out(crop: np.ndarray, box: np.ndarray) -> np.ndarray | None:
@@ -14,7 +15,7 @@ def cut_out(crop: np.ndarray, box: np.ndarray) -> np.ndarray | None:
     marks = np.select([core, oval, outer], [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD], cv2.GC_BGD)
     marks = marks.astype(np.uint8)
     cv2.setRNGSeed(0)
-    small, models = resize(crop, side, side), np.zeros((2, 1, 65))
+    small, models = resize_by_halves(crop, side, side), np.zeros((2, 1, 65))
     cv2.grabCut(small, marks, (0, 0, 1, 1), models[0], models[1], 2, cv2.GC_INIT_WITH_MASK)
     mask = cv2.GaussianBlur((marks & 1).astype(np.float32), (0, 0), 2.5)
     solid = mask > 0.5
@@ -22,7 +23,7 @@ def cut_out(crop: np.ndarray, box: np.ndarray) -> np.ndarray | None:
     convex = cv2.contourArea(outline) > 0.985 * cv2.contourArea(cv2.convexHull(outline)) - 60
     if not convex or (solid & oval).sum() < 0.8 * (solid | oval).sum() or solid[[0, -1]].mean() > 0.2:
         return None
-    alpha = ((resize(mask, crop.shape[1], crop.shape[0]) - 0.55) * 5).clip(0, 1)
+    alpha = ((resize_by_halves(mask, crop.shape[1], crop.shape[0]) - 0.55) * 5).clip(0, 1)
     return tight(np.dstack([crop, (alpha * 255).astype(np.uint8)]))
 
 
@@ -34,7 +35,9 @@ def tight(rgba: np.ndarray) -> np.ndarray:
 def paste(scene: np.ndarray, rgba: np.ndarray, box: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Put a cut-out in a box (0 to 1), lit from a random side and partly in the scene's light."""
     x0, y0, x1, y1 = window(box, scene.shape, 0)
-    rgba = resize(np.ascontiguousarray(np.rot90(rgba, rng.choice([0, 0, 1, 2, 3]))), x1 - x0, y1 - y0)
+    rgba = resize_by_halves(
+        np.ascontiguousarray(np.rot90(rgba, rng.choice([0, 0, 1, 2, 3]))), x1 - x0, y1 - y0
+    )
     down, across = np.ogrid[-1 : 1 : 1j * (y1 - y0), -1 : 1 : 1j * (x1 - x0)]  # type: ignore[misc]
     light = (1 + rng.uniform(-0.3, 0.1) * down + rng.uniform(-0.2, 0.2) * across)[..., None]
     cast = ((scene[::4, ::4].mean((0, 1)) + 30) / 165) ** rng.uniform(0, 0.5)
@@ -96,7 +99,7 @@ def injure(
         if mask[y0:y1, x0:x1].any():
             continue
         lesion = np.ascontiguousarray(np.rot90(lesions[rng.integers(len(lesions))], int(rng.integers(4))))
-        lesion = resize(lesion, x1 - x0, y1 - y0).astype(np.float32)
+        lesion = resize_by_halves(lesion, x1 - x0, y1 - y0).astype(np.float32)
         skin = apple[y0:y1, x0:x1, :3]
         # A lesion takes the light of the skin it sits on, and is darker than it.
         tone = lesion[..., :3] * skin.max(-1).mean() / lesion[..., :3].max(-1).mean() * rng.uniform(0.4, 0.85)

@@ -10,12 +10,13 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image
 
-from ripeness.apples.cropping import areas, cut, ovals, resize, shared
+from ripeness.apples.cropping import areas, cut, ovals, shared
 from ripeness.apples.finder import Finder
 from ripeness.apples.recipe import paste
 from ripeness.apples.recipe.mine import mined
 from ripeness.apples.recipe.stock import Scene, Stock, pixels_of, source_of
 from ripeness.data.boxes import save_yolo
+from ripeness.nn.resizing import resize_by_halves
 from ripeness.photos import photos_in
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class Sets:
                 _copy(path, folder / place / path.parent.name / f"{path.stem}-{split}.jpg")
         for number, (source, grade, crop) in enumerate(crops):
             scale = min(1, 224 / max(crop.shape))
-            crop = resize(crop, round(crop.shape[1] * scale), round(crop.shape[0] * scale))
+            crop = resize_by_halves(crop, round(crop.shape[1] * scale), round(crop.shape[0] * scale))
             _save(crop, folder / "train" / grade / f"{source}_m{number}.jpg")
 
     def write_find(self, second: bool = False) -> None:
@@ -91,7 +92,7 @@ class Sets:
         for number, crop in enumerate(sound + [pixels_of(path) for path in graded[::12]]):
             save_yolo(folder, f"sound_m{number}", crop, np.zeros((0, 4)), [])
         for number in range(220):
-            apple = resize(self._placed(self._sound(), leafy=number % 2 == 0), 288, 288)
+            apple = resize_by_halves(self._placed(self._sound(), leafy=number % 2 == 0), 288, 288)
             apple, boxes, mask = paste.injure(apple, self.stock.lesions, self.rng, reach=0.33)
             save_yolo(folder, f"grafted_{number}", np.dstack([apple[..., :3], mask]), boxes, [0] * len(boxes))
 
@@ -129,8 +130,8 @@ class Sets:
             if paste.redness(paste.middle(red := self._pick(cutouts["coloured"]))).mean() > 0.5:
                 yield "pasted", "ripe", self._placed(red, leafy=True)
             yield "pasted", "defective", self._placed(self._pick(cutouts["damaged"]), rng.random() < 0.6)
-            injured = paste.injure(resize(self._sound(), 192, 192), self.stock.lesions, rng)[0]
-            for apple in (injured, paste.blotch(resize(self._sound(), 192, 192), rng)):
+            injured = paste.injure(resize_by_halves(self._sound(), 192, 192), self.stock.lesions, rng)[0]
+            for apple in (injured, paste.blotch(resize_by_halves(self._sound(), 192, 192), rng)):
                 yield "grafted", "defective", self._placed(apple, rng.random() < 0.65)
             if rng.random() < 0.5:
                 yield "pasted", "other", self._placed(self._pick(cutouts["other"]), rng.random() < 0.2)
@@ -182,7 +183,7 @@ class Sets:
         else:
             scene = self._pick(self.trees if leafy else self.tables)
             box = _grown(self._pick(scene.boxes), 0.12)
-        backdrop = resize(cut(scene.pixels, box, 0.14), 240, 240)
+        backdrop = resize_by_halves(cut(scene.pixels, box, 0.14), 240, 240)
         if leafy and paste.greenness(backdrop[~ovals(np.array([[0, 0, 1, 1]]), 240)[0], None]).mean() < 0.4:
             return self._placed(rgba, leafy)
         return paste.paste(backdrop, rgba, np.array([0.11, 0.11, 0.89, 0.89]), self.rng)

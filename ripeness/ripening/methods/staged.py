@@ -22,11 +22,11 @@ class ColourEstimator(nn.Module):
     def forward(self, fruits: Tensor) -> Tensor:
         return self._features(fruits) @ self.weights
 
-    def fit(self, bank: FruitDataset) -> None:
-        parts = np.array_split(np.arange(len(bank)), len(bank) // 64 + 1)
-        features = torch.cat([self._features(bank.batch(part, torch.device("cpu"))[0]) for part in parts])
-        features, days = features.double(), torch.from_numpy(bank.days).double()
-        ridge = features.T @ features + 1e-6 * len(bank) * torch.eye(features.shape[1])
+    def fit(self, dataset: FruitDataset) -> None:
+        parts = np.array_split(np.arange(len(dataset)), len(dataset) // 64 + 1)
+        features = torch.cat([self._features(dataset.batch(part, torch.device("cpu"))[0]) for part in parts])
+        features, days = features.double(), torch.from_numpy(dataset.days).double()
+        ridge = features.T @ features + 1e-6 * len(dataset) * torch.eye(features.shape[1])
         self.weights.copy_(torch.linalg.solve(ridge, features.T @ days))
 
     @staticmethod
@@ -39,6 +39,8 @@ class ColourEstimator(nn.Module):
 
 
 class StagedModel(nn.Module):
+    """The base of the methods that step. A subclass gives `translate`."""
+
     matte = None  # the shipped one finds the fruit
 
     def __init__(self, config: Crop) -> None:

@@ -13,10 +13,10 @@ from torch import nn
 from ripeness import checkpoints
 from ripeness.apples import networks
 from ripeness.apples.config import SHIPPED_WEIGHTS
-from ripeness.apples.cropping import resize
 from ripeness.apples.peers import tasks as peers
 from ripeness.data.examples import EXAMPLES
-from ripeness.evaluation.apples import rounded
+from ripeness.evaluation.scores import rounded
+from ripeness.nn.resizing import resize_by_halves
 from ripeness.photos import open_photo
 from ripeness.studies.apples import speed
 from ripeness.studies.apples.findings import SHIPPED_ROW, Findings, Row
@@ -37,11 +37,13 @@ class Candidate:
 
 
 class AppleStudy(Study[SettingsT]):
+    """A study whose rows are apple networks. A subclass trains them in `candidates`."""
+
     about: type[Subject]
     runtime = "ONNX Runtime"  # of the timings; empty for none
 
     @abstractmethod
-    def entrants(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         """Train and score every row."""
 
     @cached_property
@@ -50,10 +52,10 @@ class AppleStudy(Study[SettingsT]):
 
     def conduct(self) -> dict[str, Any]:
         split = self.subject.reported  # and refuses the wrong kind of data, before any training
-        entrants = self.entrants()
+        candidates = self.candidates()
         if self.runtime:
-            costs = self.once("speed", partial(self._costs, [e for e in entrants if e.weights]))
-            for row in (entrant.row for entrant in entrants if entrant.weights):
+            costs = self.once("speed", partial(self._costs, [e for e in candidates if e.weights]))
+            for row in (candidate.row for candidate in candidates if candidate.weights):
                 row.parameters, row.ms = costs[row.name]
         return Findings(
             score=self.subject.score_name,
@@ -61,7 +63,7 @@ class AppleStudy(Study[SettingsT]):
             photos=len(self.subject.splits[split]),
             runtime=self.runtime,
             settings=self.options.model_dump(mode="json", exclude={"predictions", "ids", "finder", "damage"}),
-            rows=[entrant.row for entrant in entrants],
+            rows=[candidate.row for candidate in candidates],
         ).model_dump(exclude_none=True)
 
     def train(self, name: str, task: str = "", start: Path | None = None, **changes: Any) -> Path:
@@ -94,7 +96,7 @@ class AppleStudy(Study[SettingsT]):
                 self.once(f"score-{(folder.parent if ours else folder).name}", partial(self._score, folder))
             )
             last = checkpoints.read_config(folder).training[-1]
-            images.append(last["steps"] * last["options"]["batch_size"] * ours)
+            images.append(last["steps"] * last["options"]["batch_size"] if ours else 0)
         return Candidate(
             Row(name=label, runs=scores, images=round(np.mean(images)) or None, note=note), runs[0]
         )
@@ -117,16 +119,16 @@ class AppleStudy(Study[SettingsT]):
             model = networks.load(weights)[0]
         return model.eval().to(self.device, memory_format=torch.channels_last), config  # type: ignore[call-overload]
 
-    def _costs(self, entrants: list[Candidate]) -> dict[str, tuple[int, float]]:
+    def _costs(self, candidates: list[Candidate]) -> dict[str, tuple[int, float]]:
         apple = np.asarray(open_photo(EXAMPLES / "apple" / "synthetic-spots.jpg"))[150:750, 600:1200]
         sizes, calls = {}, {}
-        for entrant in entrants:
-            assert entrant.weights
-            name, (model, config) = entrant.row.name, self._network(entrant.weights)
-            crop = resize(apple, config["size"], config["size"])
+        for candidate in candidates:
+            assert candidate.weights
+            name, (model, config) = candidate.row.name, self._network(candidate.weights)
+            crop = resize_by_halves(apple, config["size"], config["size"])
             sizes[name] = speed.parameters(model)
-            if self.runtime == "ONNX Runtime" and isinstance(entrant.weights, Path):
-                calls[name] = speed.in_onnx(entrant.weights, self.subject.task, crop)
+            if self.runtime == "ONNX Runtime" and isinstance(candidate.weights, Path):
+                calls[name] = speed.in_onnx(candidate.weights, self.subject.task, crop)
             else:
                 calls[name] = speed.in_torch(model, crop)
         times = speed.race(40 if self.runtime == "ONNX Runtime" else 4, **calls)

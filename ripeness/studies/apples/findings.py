@@ -16,6 +16,8 @@ GENERATED_ROWS = (
 
 
 class Row(BaseModel):
+    """One model in a study's table."""
+
     name: str
     runs: list[dict[str, Any]] = []  # each seed's scores; none if the row was not run
     images: int | None = None  # seen in one run
@@ -35,6 +37,8 @@ class Row(BaseModel):
 
 
 class Findings(BaseModel):
+    """An apple study's rows, and how they were scored."""
+
     score: str  # the headline: accuracy or mAP
     split: str
     photos: int

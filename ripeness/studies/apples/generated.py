@@ -26,7 +26,7 @@ class GanStudy(AppleStudy[SettingsT]):
     def generators(self) -> dict[str, Any]:
         """Train them, and return `generate_apples`' arguments."""
 
-    def entrants(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         options, folder = self.options, self.run.folder / "generated"
         self.pieces = 4 * (options.seeds + options.tuning_seeds) + 3
         arguments = self.generators()

@@ -18,7 +18,7 @@ NOT_RUN = "not run"
 class GraderStudy(AppleStudy[GraderSettings]):
     about, runtime = Grades, "PyTorch"
 
-    def entrants(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         options, classes = self.options, self.subject.set.classes
         if "ZFNet" in options.peers and options.weights == "imagenet":
             raise InputError("ZFNet has no ImageNet weights. Leave it out, or set weights=random for all.")
@@ -37,7 +37,7 @@ class GraderStudy(AppleStudy[GraderSettings]):
 class DetectorStudy(AppleStudy[DetectorSettings]):
     about, runtime = Defects, "PyTorch"
 
-    def entrants(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         options = self.options
         self.pieces = 2 * options.seeds * (1 + len(options.peers) * len(options.backbones)) + 2
         others = self._other_tools()  # first, so that a bad file is refused at once
@@ -65,7 +65,7 @@ class PruningStudy(AppleStudy[PruningSettings]):
 
     about = Defects
 
-    def entrants(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         options, rows = self.options, []
         self.pieces = 10 * options.seeds + 1
         plain, sparse = self.seeded("cbam"), self.seeded("penalised", sparsity=options.sparsity)
@@ -87,7 +87,7 @@ class PruningStudy(AppleStudy[PruningSettings]):
 class AttentionStudy(AppleStudy[DefectSettings]):
     about = Defects
 
-    def entrants(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         self.pieces = 8 * self.options.seeds + 1
         kinds = {"CBAM": "cbam", "SAM": "sam", "BAM": "bam", "No attention": "none"}
         return [self.scored(name, self.seeded(kind, attention=kind)) for name, kind in kinds.items()]

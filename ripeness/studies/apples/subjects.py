@@ -12,7 +12,7 @@ from torch import nn
 
 from ripeness.apples import names
 from ripeness.apples.augment import Sample
-from ripeness.apples.cropping import WHOLE, brighten, cut, frame, out_of, resize
+from ripeness.apples.cropping import WHOLE, brighten, cut, frame, out_of
 from ripeness.apples.datasets import LARGEST, DefectSet, GradeSet, decoded, thinned
 from ripeness.apples.detections import NOTHING, Detections, merged
 from ripeness.apples.networks import detect, grade_logits
@@ -20,7 +20,8 @@ from ripeness.apples.scores import best_threshold, class_scores, mean_ap
 from ripeness.apples.store import Samples
 from ripeness.data.boxes import Boxed, save_yolo
 from ripeness.evaluation.apple_boxes import score_boxes, truths_of
-from ripeness.evaluation.apples import Scores, by_source
+from ripeness.evaluation.scores import Scores, by_source
+from ripeness.nn.resizing import resize_by_halves
 from ripeness.studies.study import Study
 
 KEPT_SIDE = 352  # held-out crops are kept at least as large as any shipped model's input
@@ -72,7 +73,9 @@ class Grades(Subject):
 
     def _score(self, model: nn.Module, config: dict[str, Any], split: str) -> Scores:
         crops, classes, size = self._crops[split], np.array(config["classes"]), config["size"]
-        logits = grade_logits(model, [resize(crops[n].pixels, size, size) for n in range(len(crops))])
+        logits = grade_logits(
+            model, [resize_by_halves(crops[n].pixels, size, size) for n in range(len(crops))]
+        )
         graded = classes[np.where(classes == names.OTHER, -np.inf, logits.numpy()).argmax(1)]
         labels, photos = np.array(crops.labels).T
         truth = np.array(self._grades)[labels]
@@ -125,7 +128,9 @@ class Defects(Subject):
 
     def _detect(self, model: nn.Module, size: int, split: str) -> list[Detections]:
         crops = self._crops[split]
-        found = detect(model, [brighten(resize(crops[n].pixels, size, size)) for n in range(len(crops))])
+        found = detect(
+            model, [brighten(resize_by_halves(crops[n].pixels, size, size)) for n in range(len(crops))]
+        )
         photos = [[NOTHING] for _ in self.splits[split]]
         for marks, part, (photo,) in zip(found, crops.boxes, crops.labels, strict=True):
             photos[photo].append(Detections(out_of(marks.boxes, part), marks.scores)[:40])
@@ -139,7 +144,7 @@ class Defects(Subject):
             for number, item in enumerate(items):
                 for _, pixels in decoded([item], LARGEST):
                     for box in list(self.set.finder.likely(pixels) if self.set.finder else []) or [WHOLE]:
-                        crop = resize(cut(pixels, box), self.side, self.side)
+                        crop = resize_by_halves(cut(pixels, box), self.side, self.side)
                         yield Sample(crop, frame(box, pixels.shape), np.array([number]))
 
         return {split: Samples(crops(items), self.study.scratch) for split, items in self.splits.items()}

@@ -2,33 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision.transforms import v2
 
+from ripeness.nn.features import pooled_features
 from ripeness.nn.pretrained import RESNET, pretrained
 from ripeness.photos import open_photo
 from ripeness.training import devices
 
 BACKBONE = RESNET
 FEWEST_VIEWS = 600  # of a stage. Oversampling works only if a few photos come back looking different
-BATCH = 64
 
 
 @dataclass(frozen=True)
 class Views:
+    """The features of augmented copies of photos, a row for each copy."""
+
     features: Tensor
     stages: Tensor
     worth: Tensor  # the views of one photo add up to 1
 
 
 class Backbone:
+    """Turns photos into `Views`."""
+
     def __init__(self, side: int, device: torch.device) -> None:
         self.side, self.device = side, device
         self.network: Any = pretrained(BACKBONE)
@@ -64,13 +66,6 @@ class Backbone:
         photo = open_photo(path, 4 * self.side)
         return ImageOps.fit(photo, (min(photo.size),) * 2)
 
-    @torch.no_grad()
     def _read(self, images: Iterator[Image.Image]) -> Tensor:
-        """The mean of every level's channels: the early ones carry colour, and the late ones texture."""
-        rows = []
-        while batch := list(islice(images, BATCH)):
-            pixels = torch.from_numpy(np.array(batch)).to(self.device).permute(0, 3, 1, 2)
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=devices.has_bf16(self.device)):
-                levels = self.network.forward_intermediates((pixels - 115.0) / 58, intermediates_only=True)
-            rows.append(torch.cat([level.mean((2, 3), dtype=torch.float32) for level in levels], 1).cpu())
-        return torch.cat(rows)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=devices.has_bf16(self.device)):
+            return pooled_features(self.network, images)

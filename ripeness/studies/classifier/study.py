@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 
 from ripeness import checkpoints, paths
 from ripeness.balance.synthesis import Synthesizer, weights_name
+from ripeness.data.splits import SPLITS
 from ripeness.data.staged import Item
 from ripeness.errors import InputError
 from ripeness.files import atomic
@@ -42,7 +43,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
         }
         if few != self.needs and {"ddpm", "ripenessgan"} <= made.keys():
             made[scores.MATCHED] = "ripenessgan", few  # shows what DDPM's cap alone costs
-        self.pieces = len(rows) + len(made) + bool(options.keep) + len(options.methods) * (not self.crop)
+        self.pieces = len(rows) + len(made) + bool(options.keep) + (0 if self.crop else len(options.methods))
         weights: dict[str, Path] = {method: self._weights(method) for method in options.methods}
         for key, (method, counts) in made.items():
             rows[key] = partial(self._with_images, key, weights[method], counts)
@@ -146,7 +147,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
             )
         return {
             "stages": staged.stages,
-            "photos": {name: _counts(getattr(staged, name)) for name in ("train", "val", "test")},
+            "photos": {name: _counts(getattr(staged, name)) for name in SPLITS},
             "own_splits": self.data.own_splits,
             "backbone": BACKBONE,
             **self.options.model_dump(include={"keep", "seeds", "side", "views", "classifier_steps"}),

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
-from PIL import Image, ImageOps
 from torch import Tensor
 from tqdm import tqdm
 
 from ripeness.data.series import series_in
+from ripeness.data.splits import shuffled
 from ripeness.data.staged import Item, StagedSet
 from ripeness.days import LAST_DAY, middle_day
 from ripeness.errors import InputError
-from ripeness.photos import open_photo
+from ripeness.nn.grids import as_tensor
+from ripeness.nn.resizing import centre_square
 from ripeness.ripening.methods.registry import Model
 from ripeness.ripening.ripener import NoFruitError, Ripening, ripen_together
 
@@ -36,13 +36,13 @@ class Cases:
         futures = {each.source: each.later for each in series_in(items)}
         self.paired = bool(futures)  # otherwise the real photo shows another fruit, as in the paper
         sources = list(futures) or [item for item in items if item.stage == 0]
-        others = [_shuffled([item for item in items if item.stage == s], rng) for s in range(count)]
+        others = [shuffled([item for item in items if item.stage == s], rng) for s in range(count)]
         by_stage: list[list[Case]] = [[] for _ in range(1, count)]
-        for source in tqdm(_shuffled(sources, rng), "Finding fruit", leave=False, disable=None):
+        for source in tqdm(shuffled(sources, rng), "Finding fruit", leave=False, disable=None):
             if min(map(len, by_stage)) >= most:
                 break
             with suppress(NoFruitError):
-                ripening = Ripening(self.photo(source), crop)
+                ripening = Ripening(centre_square(source.path, side), crop)
                 for stage, cases in enumerate(by_stage, 1):
                     own = [item for item in futures.get(source, ()) if item.stage == stage]
                     if reals := (own[len(own) // 2 :] if self.paired else others[stage][len(cases) :]):
@@ -51,7 +51,7 @@ class Cases:
                             Case(ripening, middle_day(stage, count) if day is None else day, reals[0])
                         )
         training = [
-            _shuffled([item for item in staged.train if item.stage == s], rng) for s in range(1, count)
+            shuffled([item for item in staged.train if item.stage == s], rng) for s in range(1, count)
         ]
         self.count = min(most, *map(len, by_stage), *map(len, training))
         if self.count < 2:
@@ -60,11 +60,8 @@ class Cases:
         self.reference = [self.tensors(own[: self.count]) for own in training]
         self.real = [self.tensors([case.real for case in cases]) for cases in self.by_stage]
 
-    def photo(self, item: Item) -> Image.Image:
-        return ImageOps.fit(open_photo(item.path, 4 * self.side), (self.side, self.side))
-
     def tensors(self, items: list[Item]) -> Tensor:
-        return _stack([np.asarray(self.photo(item)) for item in items])
+        return as_tensor([centre_square(item.path, self.side) for item in items])
 
     def ripened(self, model: Model, count: int) -> list[Tensor]:
         """For each stage, the first `count` answers, painted into their photos as a user gets them."""
@@ -72,17 +69,9 @@ class Cases:
         for first in tqdm(range(0, len(asked), BATCH), "Ripening", leave=False, disable=None):
             batch = asked[first : first + BATCH]
             frames += ripen_together([case.source.by(model) for case in batch], [case.day for case in batch])
-        return list(_stack(frames).chunk(len(self.by_stage)))
+        return list(as_tensor(frames).chunk(len(self.by_stage)))
 
     def courses(self, model: Model, count: int) -> list[Tensor]:
         """Some fruits on every whole day."""
         cases = self.by_stage[0][:count]
-        return [_stack(list(case.source.by(model).arrays(range(LAST_DAY + 1)))) for case in cases]
-
-
-def _stack(arrays: list[np.ndarray]) -> Tensor:
-    return torch.from_numpy(np.stack(arrays)).permute(0, 3, 1, 2) / 255
-
-
-def _shuffled(items: list[Item], rng: np.random.Generator) -> list[Item]:
-    return [items[index] for index in rng.permutation(len(items))]
+        return [as_tensor(list(case.source.by(model).arrays(range(LAST_DAY + 1)))) for case in cases]

@@ -21,6 +21,8 @@ COURSES = 12  # fruits followed over all days for the biggest step
 
 
 class Scorer:
+    """Scores each method's ripened photos against the same real ones."""
+
     def __init__(
         self,
         cases: Cases,
