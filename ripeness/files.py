@@ -49,11 +49,11 @@ def save_output(wish: Path, content: bytes, spare: Collection[Path] = ()) -> Pat
     Our own unchanged output is replaced, unless `spare` has its resolved path. Anything else is kept,
     and the new file is numbered.
     """
-    blank, filled = COMMENT, bytes
-    if wish.suffix == ".png":
-        blank, filled = _png_comment(COMMENT), _png_comment  # type: ignore[assignment]
-        content = content[:33] + blank + content[33:]  # after the header
-    content = content.replace(blank, filled(_mark_of(content)), 1)
+    if wish.suffix == ".png":  # its comment is a chunk with a checksum of its own, after the header
+        head, tail = content[:33], content[33:]
+        content = head + _png_comment(_mark_of(head + _png_comment(COMMENT) + tail)) + tail
+    else:
+        content = content.replace(COMMENT, _mark_of(content), 1)
     for path in _numbered(wish):
         if not os.path.lexists(path):
             break
@@ -118,16 +118,15 @@ def new_folder(out: Path) -> Iterator[Path]:
                 out.rmdir()
 
 
-def remove_own(folder: Path, own: Iterable[Path]) -> None:
-    """Delete these files under `folder`, and the folders that this empties. Links are never followed."""
-    folder, parents = folder.resolve(), set()
+def remove_own(folder: Path, own: Iterable[str | Path]) -> None:
+    """Delete these files under `folder`, then its empty folders. Links are never followed."""
+    folder = folder.resolve()
     for path in (folder / name for name in own):
         if path.is_file() and path.resolve() == path and path.is_relative_to(folder):
             path.unlink()
-            parents |= {parent for parent in path.parents if parent.is_relative_to(folder)}
-    for parent in sorted(parents, reverse=True):
+    for parent, _, _ in os.walk(folder, topdown=False):
         with suppress(OSError):  # it holds something of the user's
-            parent.rmdir()
+            Path(parent).rmdir()
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -129,3 +130,8 @@ def discs(tmp_path_factory):
         (root / "boxes" / split / f"{number}.txt").write_text("\n".join(rows))
     (root / "boxes" / "classes.txt").write_text("apple\ndamaged_apple\nspot\n")
     return root
+
+
+@pytest.fixture
+def data(rendered, tmp_path):
+    return shutil.copytree(rendered, tmp_path / "berries")

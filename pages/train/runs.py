@@ -144,7 +144,7 @@ def resume(name: str, batch_size: int | None) -> Any:
 @owner_only
 def ask(name: str) -> tuple[str, str, Any]:
     folder = named(name).folder.resolve()
-    return Question.about(name, f"Delete {name}, with its weights and all else in {folder}?")
+    return Question.about(name, f"Delete {name}, with its weights, from {folder}?")
 
 
 @owner_only

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from ripeness.cli import augment, datasets, grade, ripen, runs, serve, stages, train
+from ripeness.cli import augment, datasets, grade, ripen, runs, serve, train
 from ripeness.errors import InputError
 
 app = typer.Typer(
@@ -24,7 +24,7 @@ app.command()(ripen.ripen)
 app.command()(ripen.age)
 app.command()(augment.augment)
 evaluate.command("ripening")(ripen.evaluate)
-evaluate.command()(stages.stages)
+evaluate.command()(ripen.stages)
 app.command()(grade.grade)
 app.command()(grade.export)
 app.command()(grade.generate_apples)

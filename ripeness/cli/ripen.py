@@ -1,4 +1,4 @@
-"""`ripeness ripen`, `ripeness age` and `ripeness evaluate ripening`."""
+"""`ripeness ripen`, `age`, `evaluate ripening` and `evaluate stages`."""
 
 import json
 import sys
@@ -97,3 +97,14 @@ def evaluate(
     from ripeness.evaluation.ripening import evaluate_ripening
 
     print(json.dumps(evaluate_ripening(crop, data, split, backgrounds, networks), indent=1))
+
+
+def stages(
+    crop: str = typer.Option(help="A shipped crop, a run or a checkpoint folder."),
+    data: Path = typer.Option(help="A staged data set of real photos."),
+    split: str = typer.Option("test", help="The split whose photos are ripened."),
+) -> None:
+    """How often a classifier trained on real photos puts ripened ones in the requested stage."""
+    from ripeness.evaluation.stages import evaluate_stages
+
+    print(json.dumps(evaluate_stages(crop, data, split), indent=1))

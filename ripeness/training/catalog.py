@@ -137,8 +137,7 @@ def delete(run: Run) -> None:
             (folder / "run.json").unlink()  # from here on nothing can resume it
     except Timeout:
         raise InputError(f"{run.name} is still running. Stop it first.") from None
-    run.lock_file.touch()  # whether a released lock's file stays depends on the system
-    remove_own(folder, [*own, Path(run.lock_file.name)])
+    remove_own(folder, [*own, run.lock_file.name])
     for link in _links_to(folder):
         link.unlink()
 

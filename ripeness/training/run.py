@@ -69,11 +69,29 @@ class Status(BaseModel):
         return self.state in ("queued", "preparing", "training", "stopping")
 
 
+@dataclass
+class _Inside:
+    """A path in a run's folder."""
+
+    name: str
+
+    def __get__(self, run: "Run", _: type) -> Path:
+        return run.folder / self.name
+
+
 @dataclass(frozen=True)
 class Run:
     """A training run's folder, and the files in it."""
 
     folder: Path
+    state = _Inside("state.safetensors")
+    checkpoint = _Inside("checkpoint")
+    results = _Inside("results.json")
+    start = _Inside("start")
+    cache = _Inside("cache")
+    log_file = _Inside("log.txt")
+    lock_file = _Inside(".lock")
+    stop_file = _Inside(".stop")
 
     @classmethod
     def create(cls, folder: Path, spec: Spec) -> "Run":
@@ -96,45 +114,13 @@ class Run:
         return self.folder.name
 
     @property
-    def state(self) -> Path:
-        return self.folder / "state.safetensors"
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.folder / "checkpoint"
-
-    @property
     def has_weights(self) -> bool:
         return (self.checkpoint / "config.json").exists()
-
-    @property
-    def results(self) -> Path:
-        return self.folder / "results.json"
 
     @property
     def product(self) -> Path:
         """A study's results, or else the checkpoint."""
         return self.results if self.results.exists() else self.checkpoint
-
-    @property
-    def start(self) -> Path:
-        return self.folder / "start"
-
-    @property
-    def cache(self) -> Path:
-        return self.folder / "cache"
-
-    @property
-    def log_file(self) -> Path:
-        return self.folder / "log.txt"
-
-    @property
-    def lock_file(self) -> Path:
-        return self.folder / ".lock"
-
-    @property
-    def stop_file(self) -> Path:
-        return self.folder / ".stop"
 
     @property
     def spec(self) -> Spec:

@@ -150,8 +150,12 @@ def test_drawn_photos_overwrite_neither_each_other_nor_an_input(three_apples, tm
     result = command("grade", tmp_path, "--csv", "--out", tmp_path)
     assert [row["grade"] for row in csv.DictReader(io.StringIO(result.stdout))].count("defective") == 2
     assert [Image.open(file).size for file in tmp_path.glob("*_graded.jpg")] == [(1200, 900)] * 2
-    with pytest.raises(InputError, match="overwritten"):
+    shutil.copy(three_apples, tmp_path / "a_graded.jpg")
+    for _ in range(2):
         command("grade", tmp_path, "--out", tmp_path)
+        drawn = {"a_graded.jpg", "a_graded-2.jpg", "a-2_graded.jpg", "a_graded_graded.jpg"}
+        assert {file.name for file in tmp_path.glob("*_graded*")} == drawn
+    assert (tmp_path / "a_graded.jpg").read_bytes() == three_apples.read_bytes()
     with pytest.raises(InputError, match="not empty"):
         command("grade", three_apples, "--coco", tmp_path)
 
@@ -166,7 +170,8 @@ def test_file_names_stay_text_in_a_spreadsheet(name):
 
 
 def test_export_writes_the_three_models(tmp_path):
-    command("export", "--out", tmp_path)
+    for _ in range(2):  # the second replaces the first
+        command("export", "--out", tmp_path)
     assert {file.stem for file in tmp_path.glob("*.onnx")} == {
         "apple-finder",
         "apple-grader",

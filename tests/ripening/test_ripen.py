@@ -91,7 +91,11 @@ def test_the_command_names_its_files_and_goes_on_past_a_bad_one(tmp_path):
 def test_the_command_never_overwrites_an_input(tmp_path):
     for name in ("a.jpg", "a_day42.png"):
         shutil.copy(AVOCADO, tmp_path / name)
-    assert "would be overwritten" in str(run("ripen", tmp_path, "--day", 42, "--out", tmp_path).exception)
+    for _ in range(2):  # the second neither ripens the first's outputs nor adds to them
+        assert run("ripen", tmp_path, "--day", 42, "--out", tmp_path, "--timelapse").exit_code == 0
+        pictures = {"a_day42.png", "a_day42-2.png", "a_day42_day42.png"}
+        assert {path.name for path in tmp_path.glob("*.png")} == pictures
+        assert len(list(tmp_path.glob("*.gif"))) == 2
     assert (tmp_path / "a_day42.png").read_bytes() == AVOCADO.read_bytes()
 
 
