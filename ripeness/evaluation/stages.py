@@ -46,7 +46,8 @@ class StageClassifier:
         return self.probe(self._features(images)).argmax(1).numpy()
 
     def _features(self, images: Iterable[Image.Image]) -> Tensor:
-        return pooled_features(self.backbone, (ImageOps.fit(image, (SIDE, SIDE)) for image in images))
+        squares = (ImageOps.fit(image, (SIDE, SIDE)) for image in images)
+        return pooled_features(self.backbone, squares, mean=0.45 * 255, spread=0.225 * 255)
 
 
 def stage_accuracy(ripener: Ripener, judge: StageClassifier, items: list[Item]) -> dict[str, Any]:

@@ -13,11 +13,14 @@ BATCH = 64
 
 
 @torch.no_grad()
-def pooled_features(network: Any, images: Iterable[Image.Image]) -> Tensor:
-    """The mean of every level's channels: the early ones carry colour, and the late ones texture."""
+def pooled_features(network: Any, images: Iterable[Image.Image], mean: float, spread: float) -> Tensor:
+    """The mean of every level's channels: the early ones carry colour, and the late ones texture.
+
+    `mean` and `spread` standardise the pixels' bytes. Published scores depend on them.
+    """
     device, images, rows = next(network.parameters()).device, iter(images), []
     while batch := list(islice(images, BATCH)):
         pixels = torch.from_numpy(np.array(batch)).to(device).permute(0, 3, 1, 2)
-        levels = network.forward_intermediates((pixels - 115.0) / 58, intermediates_only=True)
+        levels = network.forward_intermediates((pixels - mean) / spread, intermediates_only=True)
         rows.append(torch.cat([level.mean((2, 3), dtype=torch.float32) for level in levels], 1).cpu())
     return torch.cat(rows)

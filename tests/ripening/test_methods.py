@@ -48,7 +48,7 @@ def test_a_baseline_trains_and_then_a_day_means_its_stage(berries, tmp_path, met
     batched = ripen_together([ripening, ripening], [29, 56])
     assert np.abs(np.array(batched, int) - [early, last]).max() <= 1
     assert (last[0, 0] == ripening.working[0, 0]).all()
-    with pytest.raises(ripeness.InputError, match="other widths"):
+    with pytest.raises(ripeness.InputError, match="widths and stages"):
         ripeness.train(method, berries, tmp_path / "more", steps=1, start=tmp_path / "run")
 
 
@@ -57,7 +57,11 @@ def test_a_baseline_trains_and_then_a_day_means_its_stage(berries, tmp_path, met
 )
 def test_the_full_size_presets_keep_a_photos_shape(model, config, preset):
     with torch.device("meta"):
-        made = model(config(**preset["paper"].model_dump(), crop="a", stages=["a", "b"], real_range=[]))
+        made = model(
+            config(
+                **preset["paper"].model_dump(), crop="a", stages=["a", "b"], real_range=[[[0] * 3] * 3] * 57
+            )
+        )
         colours, alpha, one = torch.zeros(1, 3, 192, 192), torch.zeros(1, 1, 192, 192), torch.ones(1).long()
         out = made.predict(colours, alpha, one, one) if model is DDPM else made.there(colours, alpha, one)
     assert out.shape == colours.shape

@@ -68,4 +68,4 @@ class Backbone:
 
     def _read(self, images: Iterator[Image.Image]) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=devices.has_bf16(self.device)):
-            return pooled_features(self.network, images)
+            return pooled_features(self.network, images, mean=115.0, spread=58.0)
