@@ -55,16 +55,16 @@ def test_every_committed_file_that_the_app_needs_goes_up():
 
 
 def test_runs_data_and_tokens_stay_behind(checkout, tmp_path, hub):
-    checkout("checkpoints/plum/model.safetensors", "ripeness/measured/study.json")
+    checkout("checkpoints/plum/model.safetensors", "ripeness/studies/measured/study.json")
     checkout(
         ".env", "token", "plums/green/a.jpg", "plum-run/checkpoint/model.safetensors", "pages/.secret.py"
     )
-    checkout("checkpoints/plum/log.txt", "ripeness/examples/apple/mine.jpg", "ripeness/measured/.env")
-    (tmp_path / "ripeness/measured/link.json").symlink_to(tmp_path / "token")
+    checkout("checkpoints/plum/log.txt", "ripeness/examples/apple/mine.jpg", "ripeness/studies/measured/.env")
+    (tmp_path / "ripeness/studies/measured/link.json").symlink_to(tmp_path / "token")
     deploy("grower/lab")
     assert {name for name, content in hub.spaces["grower/lab"]["files"].items() if content} == {
         *("requirements.txt", "ripeness/__init__.py"),
-        *("checkpoints/plum/model.safetensors", "ripeness/measured/study.json"),
+        *("checkpoints/plum/model.safetensors", "ripeness/studies/measured/study.json"),
     }
 
 
