@@ -65,7 +65,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     studies = classifier_results.build(tab)
 
     shown = [report, chart, preview, download]
-    working = PRIVATE | {"concurrency_id": "balance", "show_progress_on": report}
+    working: dict[str, Any] = PRIVATE | {"concurrency_id": "balance", "show_progress_on": report}
     upload.upload(_upload, [upload, chosen], [chosen, folder, *shown], **working)
     practice.click(_practice, chosen, [chosen, folder, *shown, crop], **working)
     folder.input(_pick, [folder, chosen], [chosen, folder, *shown], trigger_mode="always_last", **working)

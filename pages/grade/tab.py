@@ -76,8 +76,12 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 
     settings = [sensitivity, *levels]
     # One queue for all, so that the last request is the last one drawn.
-    queued = PRIVATE | {"concurrency_id": "grade", "trigger_mode": "multiple", "show_progress_on": picture}
-    redraw = QUIET | {"concurrency_id": "grade", "trigger_mode": "always_last"}
+    queued: dict[str, Any] = PRIVATE | {
+        "concurrency_id": "grade",
+        "trigger_mode": "multiple",
+        "show_progress_on": picture,
+    }
+    redraw: dict[str, Any] = QUIET | {"concurrency_id": "grade", "trigger_mode": "always_last"}
     shown = [line, picture, table, batch, photos, chart]
     sources: list[tuple[Any, ...]] = [
         (tab.select, _open, [lot, *models]),

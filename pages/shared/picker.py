@@ -62,7 +62,7 @@ class PhotoPicker:
             return show(example(crop, event.index))
 
         scene = gr.JSON(visible=False)
-        queued = PRIVATE | {
+        queued: dict[str, Any] = PRIVATE | {
             "outputs": [self.picked, scene, *more],
             "trigger_mode": "multiple",
             "concurrency_id": self.name,  # one queue for all, so that the last request is the last one drawn
