@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -44,6 +44,12 @@ def find(name: str | Path) -> Path:
     raise InputError(f"No weights at '{name}'. Give a checkpoint or run folder, or one of: {shipped}.")
 
 
+def name_of(checkpoint: Path) -> str:
+    """A run's checkpoint goes by the run's name. The whole path would say too much about this computer."""
+    folder = checkpoint.resolve()
+    return folder.parent.name if folder.name == "checkpoint" else folder.name
+
+
 def available(task: str) -> dict[str, Path]:
     """A task's checkpoints by label: the shipped ones, then the user's runs."""
     folders = {folder.name: folder for folder in sorted(paths.CHECKPOINTS.glob("*/"))}
@@ -52,11 +58,9 @@ def available(task: str) -> dict[str, Path]:
         folders[f"{folder.parents[2].name}/{folder.parent.name} (run)"] = folder
     found = {}
     for label, folder in folders.items():
-        try:
+        with suppress(InputError):
             read_config(folder, task)
-        except InputError:
-            continue
-        found[label] = folder
+            found[label] = folder
     return found
 
 

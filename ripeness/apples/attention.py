@@ -55,9 +55,8 @@ class Bottleneck(nn.Module):
 
 
 def _squeeze(channels: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(channels, channels // 8), nn.ReLU(), _zeroed(nn.Linear(channels // 8, channels))
-    )
+    inner = channels // 8
+    return nn.Sequential(nn.Linear(channels, inner), nn.ReLU(), _zeroed(nn.Linear(inner, channels)))
 
 
 def _zeroed(layer: nn.Module) -> nn.Module:

@@ -28,9 +28,8 @@ def recapture(pixels: np.ndarray, rng: np.random.Generator, blurriest: float) ->
     pixels = cv2.LUT(pixels, (255 * (curve + rng.uniform(-0.05, 0.06))).clip(0, 255).astype(np.uint8))
     if (draw := rng.random()) < 0.3:
         scale = rng.uniform(blurriest, 0.9)
-        pixels = resize_by_halves(
-            resize_by_halves(pixels, round(size[0] * scale), round(size[1] * scale)), *size
-        )
+        small = resize_by_halves(pixels, round(size[0] * scale), round(size[1] * scale))
+        pixels = resize_by_halves(small, *size)
     elif draw < 0.5:
         amount = rng.uniform(0.3, 1.2)
         pixels = cv2.addWeighted(pixels, 1 + amount, cv2.GaussianBlur(pixels, (5, 5), 0), -amount, 0)
@@ -64,9 +63,8 @@ def scene_view(scenes: list[Sample], size: int, rng: np.random.Generator) -> Sam
         zoom = np.exp(rng.uniform(-0.3, 0.4)) * (1 if len(scenes) == 1 else 0.62)
         if len(scene.boxes) and np.median(areas(scene.boxes)) < 0.012 and rng.random() < 0.7:
             zoom *= rng.uniform(1.3, 3)  # small fruit, seen closer
-        drawn = (
-            shape / shape.prod() ** 0.5 * size * zoom * np.exp(rng.uniform(-0.22, 0.22) * np.array([1, -1]))
-        )
+        stretch = np.exp(rng.uniform(-0.22, 0.22) * np.array([1, -1]))
+        drawn = shape / shape.prod() ** 0.5 * size * zoom * stretch
         start = (cell - drawn) * rng.random(2) + rng.uniform(-0.06, 0.06, 2) * cell
         part = _moved(_turned(scene, rng, upright=rng.random() < 0.85), drawn, start, cell, rng, 0.3)
         canvas[y0:y1, x0:x1] = part.pixels
@@ -109,13 +107,8 @@ def _moved(
     drawn, start = np.maximum(drawn.round(), 1).astype(int), start.round()
     shift = np.array([[1, 0, start[0]], [0, 1, start[1]]], float)
     grey = (int(rng.integers(256)),) * 3
-    pixels = cv2.warpAffine(
-        resize_by_halves(sample.pixels, *drawn),
-        shift,
-        cell.tolist(),
-        flags=cv2.INTER_NEAREST,
-        borderValue=grey,
-    )
+    scaled = resize_by_halves(sample.pixels, *drawn)
+    pixels = cv2.warpAffine(scaled, shift, cell.tolist(), flags=cv2.INTER_NEAREST, borderValue=grey)
     boxes = (sample.boxes * np.tile(drawn, 2) + np.tile(start, 2)) / np.tile(cell, 2)
     kept = areas(boxes.clip(0, 1)) > seen * areas(boxes)
     return Sample(pixels, boxes.clip(0, 1)[kept], sample.labels[kept])

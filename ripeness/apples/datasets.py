@@ -34,24 +34,20 @@ class GradeSet:
             self.data = read_boxes(folder)
         except NoLabels:
             survey = survey_folders(folder)
-            splits: dict[str | None, list[Boxed]] = {split: [] for split in SPLITS}
+            splits: dict[str, list[Boxed]] = {split: [] for split in SPLITS}
             for entry in survey.entries:
                 label = survey.labels.index(str(entry.label))
-                splits[entry.split].append(Boxed(entry.path, WHOLE[None], np.array([label])))
-            self.data = BoxSet(
-                folder.name, "folders", survey.labels, splits["train"], splits["val"], splits["test"]
-            )
+                splits[str(entry.split)].append(Boxed(entry.path, WHOLE[None], np.array([label])))
+            self.data = BoxSet(folder.name, "folders", survey.labels, **splits, unreadable=[])
         self.boxed = self.data.format != "folders"
         self.grades = [names.grade_name(name) for name in self.data.classes]
         if self.boxed:
-            self.grades = [
-                names.RIPE if names.is_apple(g) and g not in names.GRADES else g for g in self.grades
-            ]
+            plain = {grade for grade in self.grades if names.is_apple(grade)} - set(names.GRADES)
+            self.grades = [names.RIPE if grade in plain else grade for grade in self.grades]
         known = [*names.GRADES, names.OTHER]
         found = {grade for grade in self.grades if not self.boxed or grade in known}
         if len(found) < 2 and not found & set(names.GRADES):
-            listed = ", ".join(self.data.classes)
-            raise InputError(f"The grader needs at least two grades, but {folder.name} has: {listed}.")
+            raise _needs("The grader needs at least two grades", self.data)
         self.classes = known if found <= set(known) else sorted(found)
 
     def crops(self, items: list[Boxed], size: int, classes: list[str] | None = None) -> Iterator[Sample]:
@@ -75,9 +71,7 @@ class DefectSet:
         if not any(name.casefold() == names.DEFECT or "apple" in name.casefold() for name in classes):
             self.apple &= np.array([names.grade_name(name) != names.DEFECTIVE for name in classes])
         if self.apple.all():
-            raise InputError(
-                f"This task needs boxes around defects, but {folder.name} has: {', '.join(classes)}."
-            )
+            raise _needs("This task needs boxes around defects", self.data)
         self.finder = Finder(finder) if finder else None
 
     def defects(self, item: Boxed) -> np.ndarray:
@@ -89,12 +83,9 @@ class DefectSet:
             apples, defects = item.boxes[self.apple[item.labels]], self.defects(item)
             if not len(apples) and self.finder:
                 apples = self.finder.likely(pixels)
-            area: Any
-            if item.mask:
-                area = np.asarray(open_photo(item.mask))[..., 0] > 127
-            else:
-                area = ovals(defects, 384).any(0)
-            area = resize_by_halves(area * np.uint8(255), *pixels.shape[1::-1])
+            mask = np.asarray(open_photo(item.mask))[..., 0] > 127 if item.mask else None
+            damaged: Any = ovals(defects, 384).any(0) if mask is None else mask
+            area = resize_by_halves(damaged * np.uint8(255), *pixels.shape[1::-1])
             holds = shared(apples, defects) > 0.6 * areas(defects)
             # Beside labelled defects, an apple without any may just have been skipped.
             for box in list(apples[holds.any(1)] if len(defects) else apples[:3]) or [WHOLE]:
@@ -137,9 +128,7 @@ def finder_data(folder: Path, size: int, cache: Path) -> tuple[Samples, Samples]
     if len(apple) == 1 and data.classes[0] != names.DEFECT:
         apple[0] = True
     if not apple.any():
-        raise InputError(
-            f"The finder needs boxes around apples, but {folder.name} has: {', '.join(data.classes)}."
-        )
+        raise _needs("The finder needs boxes around apples", data)
     damaged = np.array([names.grade_name(name) == names.DEFECTIVE for name in data.classes], int)
 
     def scenes(items: list[Boxed]) -> Iterator[Sample]:
@@ -168,3 +157,7 @@ def thinned(items: list[Boxed]) -> list[Boxed]:
 
 def _everything(data: BoxSet) -> list[Boxed]:
     return list({item.path: item for item in (*data.train, *data.val, *data.test)}.values())
+
+
+def _needs(what: str, data: BoxSet) -> InputError:
+    return InputError(f"{what}, but {data.name} has: {', '.join(data.classes)}.")

@@ -50,9 +50,8 @@ def merged(parts: list[Detections], overlap: float = 0.45) -> Detections:
     if not len(found):
         return found
     sized = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
-    kept = np.ravel(cv2.dnn.NMSBoxes(sized.tolist(), (found.strength + 1e-6).tolist(), 0, overlap))[
-        :MAX_BOXES
-    ]
+    strongest = cv2.dnn.NMSBoxes(sized.tolist(), (found.strength + 1e-6).tolist(), 0, overlap)
+    kept = np.ravel(strongest)[:MAX_BOXES]
     likeness = overlaps(found.boxes[kept], found.boxes)
     replaced = (likeness >= overlap).argmax(0) == np.arange(len(kept))[:, None]
     weights = (replaced & (likeness > 0.6)) * (found.strength**2 + 1e-12)

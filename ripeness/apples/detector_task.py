@@ -58,9 +58,8 @@ class DetectorTask(AppleTask[OptionsT]):
         for number in np.unique(np.linspace(0, len(self.val) - 1, 12).astype(int)):
             found = self._detect(model, number).above(0.35)
             kinds = [self.shape.classes[label] for label in found.scores.argmax(1)]
-            tiles.append(
-                (self.val[number].pixels[..., :3], list(zip(found.boxes, kinds, found.strength, strict=True)))
-            )
+            marks = list(zip(found.boxes, kinds, found.strength, strict=True))
+            tiles.append((self.val[number].pixels[..., :3], marks))
         return sample_sheet(tiles)
 
     def _detect(self, model: nn.Module, number: int) -> Detections:
@@ -95,6 +94,5 @@ class DefectTask(DetectorTask[DefectOptions]):
         self.prepare([names.DEFECT], options.teacher)
 
     def view(self, step: Step) -> Sample:
-        return apple_view(
-            self.train[step.rng.choice(len(self.train), p=self.chances)], self.options.size, step.rng
-        )
+        apple = self.train[step.rng.choice(len(self.train), p=self.chances)]
+        return apple_view(apple, self.options.size, step.rng)

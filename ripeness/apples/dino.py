@@ -1,6 +1,6 @@
 """DINOv2 as the grader's teacher. It is too slow to run at every step, so it describes fixed views once."""
 
-from pathlib import Path
+from itertools import product
 
 import numpy as np
 import torch
@@ -17,6 +17,10 @@ from ripeness.files import atomic
 from ripeness.nn.probe import LinearProbe
 from ripeness.training.task import Setup
 
+# The Hub's DINOv2 models. Any other teacher is a checkpoint of ours.
+_FORMS = product(("", "with-registers-"), ("small", "base", "large", "giant"), ("", "-imagenet1k-1-layer"))
+TEACHERS = {"facebook/dinov2-" + "".join(form) for form in _FORMS}
+VIEWS, FEATURES = "views.npy", "features.npy"  # in the run's cache
 PATCH = 14
 BATCH = 8
 
@@ -27,10 +31,10 @@ class DinoViews:
     def __init__(self, crops: Samples, classes: int, options: GraderOptions, setup: Setup) -> None:
         count = min(options.views, 20 * len(crops))
         sources = np.random.default_rng(0).permutation(max(count, len(crops)))[:count] % len(crops)
-        files = setup.cache / "views.npy", setup.cache / "features.npy"
-        if not files[1].exists():
-            _describe(crops, sources, options, files, setup.device)
-        self.pixels, self.features = (np.load(file, mmap_mode="r") for file in files)
+        if not (setup.cache / FEATURES).exists():
+            _describe(crops, sources, options, setup)
+        self.pixels = np.load(setup.cache / VIEWS, mmap_mode="r")
+        self.features = np.load(setup.cache / FEATURES, mmap_mode="r")
         self.labels = np.concatenate(crops.labels)[sources]
         summaries = [np.concatenate([row[0], row[1:].mean(0, dtype=np.float32)]) for row in self.features]
         seen = torch.tensor(np.array(summaries))
@@ -51,35 +55,25 @@ class DinoViews:
 
 
 @torch.no_grad()
-def _describe(
-    crops: Samples,
-    sources: np.ndarray,
-    options: GraderOptions,
-    files: tuple[Path, Path],
-    device: torch.device,
-) -> None:
+def _describe(crops: Samples, sources: np.ndarray, options: GraderOptions, setup: Setup) -> None:
     from transformers import Dinov2Model
 
     try:
         teacher = Dinov2Model.from_pretrained(options.teacher, dtype=torch.bfloat16, use_safetensors=True)
     except OSError:
         raise InputError(f"The teacher '{options.teacher}' could not be downloaded.") from None
-    teacher.to(device)  # type: ignore[arg-type]
+    teacher.to(device := setup.device)  # type: ignore[arg-type]
     size, side = options.size, options.size // 16  # one patch for each cell of the student's middle stage
     rng = np.random.default_rng(0)
     mean, spread = torch.tensor([[124.0, 116, 104], [58, 57, 57]], device=device)
-    with atomic(files[1]) as features_file, atomic(files[0]) as pixels_file:
+    with atomic(setup.cache / FEATURES) as features_file, atomic(setup.cache / VIEWS) as pixels_file:
         pixels = open_memmap(pixels_file, "w+", np.uint8, (len(sources), size, size, 3))
         shape = len(sources), 1 + side**2, teacher.config.hidden_size
         features = open_memmap(features_file, "w+", np.float16, shape)
         for start in tqdm(range(0, len(sources), BATCH), "Teacher", disable=None):
-            views = np.stack(
-                [grader_view(crops[n].pixels, size, rng) for n in sources[start : start + BATCH]]
-            )
+            rows = slice(start, start + BATCH)
+            views = np.stack([grader_view(crops[n].pixels, size, rng) for n in sources[rows]])
             batch = ((torch.from_numpy(views).to(device) - mean) / spread).permute(0, 3, 1, 2)
             tokens = teacher(F.interpolate(batch, side * PATCH, mode="bilinear").bfloat16()).last_hidden_state
-            pixels[start : start + BATCH], features[start : start + BATCH] = (
-                views,
-                tokens.half().cpu().numpy(),
-            )
+            pixels[rows], features[rows] = views, tokens.half().cpu().numpy()
         del pixels, features

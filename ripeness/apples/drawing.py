@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -19,6 +18,7 @@ COLOURS = {
 }
 SPARE_COLOUR = "#CC79A7"
 TILE = 192
+_font = lru_cache(32)(ImageFont.load_default)
 
 
 def colour(name: str) -> str:
@@ -88,8 +88,3 @@ def _tag(
     x, y = max(0, min(box[0], size[0] - width)), max(0, min(box[1] - height, size[1] - height - pad))
     pen.rectangle((x, y, x + width, y + height + pad), fill=fill)
     pen.text((x + pad, y + (height + pad) / 2), text, "black", font, anchor="lm", stroke_width=height / 60)
-
-
-@lru_cache(32)
-def _font(height: int) -> Any:
-    return ImageFont.load_default(height)

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from ripeness.data.examples import EXAMPLES
+from ripeness.data.examples import save_rendered
 from ripeness.data.studio import Colour, Point, Studio
 
 
@@ -15,56 +15,30 @@ class Orchard(Studio):
         x, y = (part / radius for part in self._turned(at, tilt))
         turn = np.arctan2(x, -y)
         # Broad shoulders, and a dip at the stem and at the calyx.
-        outline = (
-            1
-            + 0.045 * np.cos(turn)
-            - 0.035 * np.cos(2 * turn)
-            - 0.012 * np.cos(4 * turn)
-            + 0.012 * np.sin(3 * turn)
-        )
+        shoulders = 1 + 0.045 * np.cos(turn) - 0.035 * np.cos(2 * turn)
+        outline = shoulders - 0.012 * np.cos(4 * turn) + 0.012 * np.sin(3 * turn)
         depth = 1 - (x**2 + y**2) / (outline - 0.06 * np.exp(-((turn / 0.3) ** 2))) ** 2
         well = np.hypot(x, (y + 0.62) * 1.9)
-        height = (
-            np.sqrt(np.maximum(depth, 0))
-            - 0.3 * np.exp(-((well / 0.3) ** 1.6))
-            + 0.003 * self.noise(3 / radius)
-        )
+        dome = np.sqrt(np.maximum(depth, 0))
+        height = dome - 0.3 * np.exp(-((well / 0.3) ** 1.6)) + 0.003 * self.noise(3 / radius)
 
         # Stripes run like meridians, from the stem well.
-        meridian = np.arctan2(
-            x, (y + 0.62) * 0.8 + 0.5 * np.sqrt(np.maximum(depth, 0)) * np.tanh(4 * (y + 0.62))
-        )
-        stripes = sum(
-            np.interp(
-                meridian + 0.012 * self.noise(5 / radius),
-                np.linspace(-3.2, 3.2, count),
-                self.rng.normal(size=count),
-            )
-            for count in (40, 130, 330)
-        )
+        meridian = np.arctan2(x, (y + 0.62) * 0.8 + 0.5 * dome * np.tanh(4 * (y + 0.62)))
+        stripes = sum(self._stripes(meridian, radius, count) for count in (40, 130, 330))
         red = 1.7 + 0.3 * stripes + 0.9 * self.noise(0.9 / radius) + 0.3 * self.noise(25 / radius, 6 / radius)
         skin = _mix(np.array(ground), blush, 1 / (1 + np.exp(-red)))
         skin = _mix(skin, (150, 150, 60), np.exp(-((well / (0.24 + 0.02 * stripes)) ** 2)))
         skin = _mix(skin, (52, 44, 18), np.exp(-((well / 0.12) ** 2)))
         skin = _mix(skin, (235, 215, 150), 0.6 * np.clip(3 * (self.noise(48 / radius) - 2.25), 0, 1))
         for across, down, size in rot:
-            reach = (
-                np.hypot(x - across, y - down) / size
-                + 0.1 * self.noise(0.9 / radius / size)
-                + 0.03 * self.noise(16 / radius)
-            )
+            distance = np.hypot(x - across, y - down) / size
+            reach = distance + 0.1 * self.noise(0.9 / radius / size) + 0.03 * self.noise(16 / radius)
             inside = np.clip((1 - reach) * 9, 0, 1)
-            flesh = _mix(
-                np.array((58, 34, 20)),
-                (128, 78, 34),
-                np.clip(reach**2 + 0.14 * np.sin(50 * size * reach), 0, 1),
-            )
+            rings = np.sin(50 * size * reach)
+            flesh = _mix(np.array((58, 34, 20)), (128, 78, 34), np.clip(reach**2 + 0.14 * rings, 0, 1))
             skin = _mix(skin, flesh * np.exp(0.1 * self.noise(28 / radius))[..., None], inside)
-            height += inside * (
-                size * 0.15 * (reach**2 - 1)
-                + 0.005 * np.sin(50 * size * reach)
-                + 0.005 * self.noise(15 / radius)
-            )
+            sunken = size * 0.15 * (reach**2 - 1) + 0.005 * rings + 0.005 * self.noise(15 / radius)
+            height += inside * sunken
         height += 0.0002 * self.noise(40 / radius)
         self._add((skin / 255) ** 2.2, radius * height, radius * depth / 2, 0.3, radius)
         cos, sin = np.cos(tilt), np.sin(tilt)
@@ -73,6 +47,10 @@ class Orchard(Studio):
             for a, b in [(0, -0.62), (0.03, -0.87), (0.15, -1.12)]
         ]
         self.stem(stalk, 0.032 * radius, (96, 68, 38))
+
+    def _stripes(self, meridian: np.ndarray, radius: float, count: int) -> np.ndarray:
+        wavy = meridian + 0.012 * self.noise(5 / radius)
+        return np.interp(wavy, np.linspace(-3.2, 3.2, count), self.rng.normal(size=count))
 
 
 def _mix(under: np.ndarray, over: Colour | np.ndarray, share: np.ndarray) -> np.ndarray:
@@ -98,7 +76,5 @@ def spotted() -> Image.Image:
 
 
 if __name__ == "__main__":
-    (EXAMPLES / "apple").mkdir(exist_ok=True)
-    for name, render in {"rot": table, "spots": spotted}.items():
-        picture = render().resize((1200, 900), Image.Resampling.LANCZOS)
-        picture.save(EXAMPLES / "apple" / f"synthetic-{name}.jpg", quality=90)
+    save_rendered(table(), "apple", "rot")
+    save_rendered(spotted(), "apple", "spots")

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from ripeness.apples.augment import grader_view
 from ripeness.apples.cropping import WHOLE
 from ripeness.apples.datasets import grader_data
-from ripeness.apples.dino import DinoViews
+from ripeness.apples.dino import TEACHERS, DinoViews
 from ripeness.apples.drawing import sample_sheet
 from ripeness.apples.losses import soft_loss
 from ripeness.apples.networks import TOP, grade_logits
@@ -33,16 +33,12 @@ class GraderTask(AppleTask[GraderOptions]):
         weights = np.bincount(self.labels)[self.labels] ** -0.5
         self.chances = weights / weights.sum()
         self.views = None
-        if options.teacher.startswith("facebook/dinov2"):
+        if options.teacher in TEACHERS:
             self.views = DinoViews(self.train, len(classes), options, setup)
             width = self.views.features.shape[-1]
-            self.auxiliary.update(
-                {
-                    "whole": nn.Linear(TOP, width),
-                    "middle": nn.Conv2d(CHANNELS[1], width, 1),
-                    "top": nn.Conv2d(TOP, width, 1),
-                }
-            )
+            self.auxiliary["whole"] = nn.Linear(TOP, width)
+            self.auxiliary["middle"] = nn.Conv2d(CHANNELS[1], width, 1)
+            self.auxiliary["top"] = nn.Conv2d(TOP, width, 1)
         self.prepare(classes, "" if self.views else options.teacher)
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
@@ -54,9 +50,7 @@ class GraderTask(AppleTask[GraderOptions]):
             views, labels = [*described, *views], np.concatenate([their_labels, labels])
         pixels = self.tensor(views)
         logits, middle, top = self.model.parts(pixels)[:3]
-        losses = {
-            "labels": F.cross_entropy(logits, self.tensor(labels), label_smoothing=options.label_smoothing)
-        }
+        losses = {"labels": self.label_loss(logits, labels)}
         if self.views:
             losses["teacher"] = soft_loss(logits[:known], taught.to(logits.device), options.temperature)
             losses["features"] = self._feature_loss(middle[:known], top[:known], features.to(logits.device))
@@ -64,17 +58,16 @@ class GraderTask(AppleTask[GraderOptions]):
             losses["teacher"] = soft_loss(logits, self.teacher(pixels), options.temperature)
         return self.learn(step, losses)
 
+    def label_loss(self, logits: Tensor, labels: np.ndarray) -> Tensor:
+        return F.cross_entropy(logits, self.tensor(labels), label_smoothing=self.options.label_smoothing)
+
     def _feature_loss(self, middle: Tensor, top: Tensor, wanted: Tensor) -> Tensor:
         """Features tell the student what is in every patch, which a label cannot."""
-        whole = self.auxiliary["whole"](top.mean((2, 3)))
-        patches = self.auxiliary["middle"](middle) + F.interpolate(
-            self.auxiliary["top"](top), scale_factor=2.0
-        )
+        heads = self.auxiliary
+        whole = heads["whole"](top.mean((2, 3)))
+        patches = heads["middle"](middle) + F.interpolate(heads["top"](top), scale_factor=2.0)
         pairs = (whole, wanted[:, 0]), (patches.flatten(2).transpose(1, 2), wanted[:, 1:])
-        likeness = [
-            (F.normalize(ours.float(), dim=-1) * F.normalize(theirs, dim=-1)).sum(-1).mean()
-            for ours, theirs in pairs
-        ]
+        likeness = [F.cosine_similarity(ours.float(), theirs, -1, 1e-12).mean() for ours, theirs in pairs]
         return self.options.feature_weight * (1 - torch.stack(likeness).mean())
 
     def validate(self, model: nn.Module) -> dict[str, float]:
@@ -84,32 +77,23 @@ class GraderTask(AppleTask[GraderOptions]):
     def samples(self, model: nn.Module) -> Image.Image:
         chosen = np.unique(np.linspace(0, len(self.val) - 1, 18).astype(int))
         chances, guesses = self._logits(model, chosen).softmax(1).max(1)
-        names = [self.shape.classes[guess] for guess in guesses]
-        return sample_sheet(
-            [
-                (self.val[n].pixels, [(WHOLE, name, float(chance))])
-                for n, name, chance in zip(chosen, names, chances, strict=True)
-            ]
-        )
+        marks = ([(WHOLE, self.shape.classes[g], float(c))] for g, c in zip(guesses, chances, strict=True))
+        return sample_sheet([(self.val[n].pixels, mark) for n, mark in zip(chosen, marks, strict=True)])
 
     def describe(self, model: nn.Module) -> dict[str, Any]:
         """Adds the temperature at which the validation grades are likeliest."""
-        logits, truth = (
-            self._logits(model, range(len(self.val))),
-            torch.tensor(np.concatenate(self.val.labels)),
-        )
+        logits = self._logits(model, range(len(self.val)))
+        truth = torch.tensor(np.concatenate(self.val.labels))
         # A small validation split is often all right, which would excuse any overconfidence.
         choices = np.geomspace(0.4 if len(truth) >= 200 else 1, 4, 48).round(3).tolist()
-        return super().describe(model) | {
-            "temperature": min(choices, key=lambda t: float(F.cross_entropy(logits / t, truth)))
-        }
+        best = min(choices, key=lambda t: float(F.cross_entropy(logits / t, truth)))
+        return super().describe(model) | {"temperature": best}
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[list[np.ndarray], np.ndarray]:
         """Augmented crops and their labels."""
         chosen = rng.choice(len(self.labels), count, p=self.chances)
-        return [grader_view(self.train[n].pixels, self.options.size, rng) for n in chosen], self.labels[
-            chosen
-        ]
+        views = [grader_view(self.train[n].pixels, self.options.size, rng) for n in chosen]
+        return views, self.labels[chosen]
 
     def _logits(self, model: nn.Module, numbers: Any) -> Tensor:
         return grade_logits(model, [self.val[n].pixels for n in numbers])

@@ -9,6 +9,8 @@ from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.apples.verdict import judge
 from ripeness.photos import Photo, list_photos
 
+_shipped = cache(Inspector)
+
 
 def grade(photo: Photo, inspector: Inspector | None = None, **settings: float) -> GradeReport:
     """Grade every apple in a path or a PIL image. The settings are `sensitivity`, `moderate` and `severe`."""
@@ -20,13 +22,6 @@ def grade_all(
     inputs: Iterable[str | Path] | str | Path, inspector: Inspector | None = None, **settings: float
 ) -> Iterator[GradeReport]:
     """A report for each photo in these files and folders. One that cannot be read has its `error` set."""
-    chosen, photos = (
-        GradeSettings(**settings),
-        list_photos([inputs] if isinstance(inputs, str | Path) else inputs),
-    )
+    chosen = GradeSettings(**settings)
+    photos = list_photos([inputs] if isinstance(inputs, str | Path) else inputs)
     return (judge(inspection, chosen) for inspection in (inspector or _shipped()).inspect_all(photos))
-
-
-@cache
-def _shipped() -> Inspector:
-    return Inspector()

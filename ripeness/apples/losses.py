@@ -1,5 +1,7 @@
 """Detection and distillation losses."""
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -8,6 +10,7 @@ from torchvision.ops import box_iou, distance_box_iou_loss
 from ripeness.apples.networks import Cells
 
 TOP_CELLS = 10
+_cross_entropy = partial(F.binary_cross_entropy_with_logits, reduction="none")
 
 
 def soft_loss(student: Tensor, teacher: Tensor, temperature: float) -> Tensor:
@@ -27,7 +30,7 @@ def detection_loss(cells: Cells, boxes: list[Tensor], labels: list[Tensor], smoo
             wanted[photo], targets[photo] = smoothed * merit[:, None], truth[owner]
     quality = wanted.sum(-1)
     focus = (cells.logits.sigmoid() - wanted).square()
-    scores = (F.binary_cross_entropy_with_logits(cells.logits, wanted, reduction="none") * focus).sum()
+    scores = (_cross_entropy(cells.logits, wanted) * focus).sum()
     fit = (distance_box_iou_loss(cells.boxes, targets) * quality).sum()
     return (2 * scores + 2.5 * fit) / quality.sum().clamp(min=len(boxes))
 
@@ -35,10 +38,8 @@ def detection_loss(cells: Cells, boxes: list[Tensor], labels: list[Tensor], smoo
 def detection_soft_loss(student: Cells, teacher: Cells, temperature: float) -> Tensor:
     """The same two terms, with the teacher's softened scores and its boxes as the truth."""
     softened = (teacher.logits / temperature).sigmoid()
-    divergence = F.binary_cross_entropy_with_logits(student.logits / temperature, softened, reduction="none")
-    divergence = divergence - F.binary_cross_entropy_with_logits(
-        teacher.logits / temperature, softened, reduction="none"
-    )
+    ours, theirs = (_cross_entropy(cells.logits / temperature, softened) for cells in (student, teacher))
+    divergence = ours - theirs
     sure = teacher.logits.sigmoid().amax(-1)
     scores = (divergence.sum(-1) * torch.maximum(sure, student.logits.detach().sigmoid().amax(-1))).sum()
     weight = sure * (sure > 0.2)
@@ -52,10 +53,8 @@ def _assign(cells: Cells, photo: int, truth: Tensor, labels: Tensor) -> tuple[Te
     overlap = box_iou(truth, cells.boxes[photo])
     # A box smaller than a cell still gets the cells around it.
     middle, reach = (truth[:, :2] + truth[:, 2:]) / 2, ((truth[:, 2:] - truth[:, :2]) / 2).clamp(min=8)
-    across, down = (
-        (cells.centres[:, axis] - middle[:, axis, None]).abs() < reach[:, axis, None] for axis in (0, 1)
-    )
-    merit = cells.logits[photo].sigmoid().sqrt().T[labels] * overlap.square().square() * (across & down)
+    inside = ((cells.centres[:, :2] - middle[:, None]).abs() < reach[:, None]).all(-1)
+    merit = cells.logits[photo].sigmoid().sqrt().T[labels] * overlap.square().square() * inside
     chosen = (merit >= merit.topk(TOP_CELLS).values[:, -1:]) & (merit > 0)
     owner = (overlap * chosen).max(0).indices
     chosen &= owner == torch.arange(len(truth), device=truth.device)[:, None]

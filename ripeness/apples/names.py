@@ -24,6 +24,5 @@ def grade_name(name: str) -> str:
 def is_apple(name: str) -> bool:
     """Whether a box of this class holds a whole apple, rather than a mark on one or something else."""
     grade = grade_name(name)
-    return grade in GRADES or (
-        grade != OTHER and bool(re.search(r"(?<!pine)apples?[\W\d_]*$", name.casefold()))
-    )
+    called_apple = bool(re.search(r"(?<!pine)apples?[\W\d_]*$", name.casefold()))
+    return grade in GRADES or (grade != OTHER and called_apple)

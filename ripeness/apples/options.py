@@ -12,6 +12,7 @@ Pruning = Literal["none", "magnitude", "random", "sparsity", "distillation"]
 # A run is resumed from any folder, so it cannot keep a relative path.
 Folder = Annotated[str, AfterValidator(lambda text: text and str(Path(text).expanduser().resolve()))]
 EXTRA = "A second data set, such as generated apples, to add to the training split"
+FINDER_USE = "Crops the apples that have no box. Empty: no crops"
 
 
 class AppleOptions(Options):
@@ -49,9 +50,7 @@ class FinderOptions(AppleOptions):
 
 class DefectOptions(AppleOptions):
     extra: Folder = Field(default="", description=EXTRA)
-    finder: str = Field(
-        default="apple-finder", description="Crops the apples that have no box. Empty: no crops"
-    )
+    finder: str = Field(default="apple-finder", description=FINDER_USE)
 
 
 # The presets other than the default are the two stages that made each shipped model.

@@ -16,21 +16,8 @@ from ripeness.data.spreadsheets import escape_text
 from ripeness.files import COMMENT, new_folder, save_output, unique_stems, write_text
 from ripeness.photos import open_photo
 
-COLUMNS = (
-    "file",
-    "apple",
-    "grade",
-    "confidence",
-    "unsure",
-    "damage_share",
-    "damage_level",
-    "defects",
-    "x0",
-    "y0",
-    "x1",
-    "y1",
-    "note",
-)
+_VERDICT, _DAMAGE = ("grade", "confidence", "unsure"), ("damage_share", "damage_level", "defects")
+COLUMNS = ("file", "apple", *_VERDICT, *_DAMAGE, "x0", "y0", "x1", "y1", "note")
 NO_APPLE = "No apple found"
 
 
@@ -83,10 +70,8 @@ def _write_coco(reports: Sequence[GradeReport], folder: Path) -> None:
         images.append({"id": len(images) + 1, "file_name": name, "width": width, "height": height})
         for kind, (x0, y0, x1, y1), score in _boxes(report):
             place = {"bbox": [x0, y0, x1 - x0, y1 - y0], "area": (x1 - x0) * (y1 - y0), "iscrowd": 0}
-            notes.append(
-                {"id": len(notes) + 1, "image_id": len(images), "category_id": ids[kind], "score": score}
-                | place
-            )
+            about = {"id": len(notes) + 1, "image_id": len(images), "category_id": ids[kind], "score": score}
+            notes.append(about | place)
     categories = [{"id": number, "name": name} for name, number in ids.items()]
     info = {"description": "Model-labelled by Ripeness Lab"}
     coco = {"info": info, "images": images, "annotations": notes, "categories": categories}

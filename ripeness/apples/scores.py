@@ -17,13 +17,9 @@ Truth = tuple[np.ndarray, np.ndarray]  # one photo's boxes and labels
 def class_scores(truth: np.ndarray, guesses: np.ndarray) -> dict[str, float]:
     """Accuracy, and precision and recall averaged over the classes in `truth`."""
     right, classes = truth == guesses, np.unique(truth)
-    return {
-        "accuracy": float(right.mean()),
-        "precision": float(
-            np.mean([right[guesses == c].sum() / max(1, (guesses == c).sum()) for c in classes])
-        ),
-        "recall": float(np.mean([right[truth == c].mean() for c in classes])),
-    }
+    precision = np.mean([right[guesses == c].sum() / max(1, (guesses == c).sum()) for c in classes])
+    recall = np.mean([right[truth == c].mean() for c in classes])
+    return {"accuracy": float(right.mean()), "precision": float(precision), "recall": float(recall)}
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
@@ -58,11 +54,7 @@ def best_threshold(truths: Sequence[Truth], found: Sequence[Detections]) -> floa
 
 
 def _evaluate(truths: Sequence[Truth], found: Sequence[Detections]) -> COCOeval:
-    real = [
-        (image, box, label, 1)
-        for image, truth in enumerate(truths)
-        for box, label in zip(*truth, strict=True)
-    ]
+    real = [(image, *row, 1) for image, truth in enumerate(truths) for row in zip(*truth, strict=True)]
     guessed = [
         (image, box, label, score)
         for image, detections in enumerate(found)
@@ -80,22 +72,16 @@ def _evaluate(truths: Sequence[Truth], found: Sequence[Detections]) -> COCOeval:
 
 
 def _coco(rows: list[Any], images: int, classes: set[int]) -> COCO:
+    notes = []
+    for number, (image, box, label, score) in enumerate(rows, 1):
+        place = {"bbox": [*map(float, box[:2]), *map(float, box[2:] - box[:2])], "area": 1, "iscrowd": 0}
+        note = {"id": number, "image_id": image, "category_id": int(label), "score": float(score)}
+        notes.append(note | place)
     coco = COCO()
     coco.dataset = {
         "images": [{"id": image} for image in range(images)],
         "categories": [{"id": label} for label in sorted(classes)],
-        "annotations": [
-            {
-                "id": number,
-                "image_id": image,
-                "category_id": int(label),
-                "bbox": [*map(float, box[:2]), *map(float, box[2:] - box[:2])],
-                "score": float(score),
-                "area": 1,
-                "iscrowd": 0,
-            }
-            for number, (image, box, label, score) in enumerate(rows, 1)
-        ],
+        "annotations": notes,
     }
     coco.createIndex()
     return coco

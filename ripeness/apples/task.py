@@ -27,9 +27,8 @@ class AppleTask(Task[OptionsT]):
     def prepare(self, classes: list[str], teacher: str) -> None:
         """Make the network, the teacher and the optimiser. `auxiliary` must be complete by now."""
         options = self.options
-        start = self.setup.start or (
-            checkpoints.find(SHIPPED_WEIGHTS[self.name]) if options.weights == "shipped" else None
-        )
+        shipped = SHIPPED_WEIGHTS[self.name] if options.weights == "shipped" else None
+        start = self.setup.start or (checkpoints.find(shipped) if shipped else None)
         self.shape = NetworkConfig(
             task=self.name, classes=classes, size=options.size, attention=options.attention
         )
@@ -41,9 +40,8 @@ class AppleTask(Task[OptionsT]):
         if teacher:
             self.teacher, taught = networks.load(checkpoints.find(teacher), self.name)
             if taught.classes != classes:
-                raise InputError(
-                    f"The teacher's classes ({', '.join(taught.classes)}) are not the data set's."
-                )
+                listed = ", ".join(taught.classes)
+                raise InputError(f"The teacher's classes ({listed}) are not the data set's.")
             self.teacher.to(self.setup.device, memory_format=torch.channels_last)
         if start or options.weights == "imagenet":
             self.model.trunk.freeze_costly()
@@ -53,9 +51,8 @@ class AppleTask(Task[OptionsT]):
         """Take a step on the sum of the losses, with the teacher's part weighted by alpha."""
         if self.options.sparsity:
             losses["sparsity"] = self.options.sparsity * pruning.sparsity_penalty(self.model.trunk)
-        weights = (
-            {"labels": 1 - self.options.alpha, "teacher": self.options.alpha} if "teacher" in losses else {}
-        )
+        alpha = self.options.alpha
+        weights = {"labels": 1 - alpha, "teacher": alpha} if "teacher" in losses else {}
         total = torch.stack([weights.get(name, 1) * loss for name, loss in losses.items()]).sum()
         step.update(self.optimizers[0], total)
         return dict(losses)

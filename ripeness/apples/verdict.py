@@ -33,19 +33,16 @@ def judge_apple(sighting: Sighting, size: tuple[int, int], settings: GradeSettin
     # Sensitivity moves the line and not the confidence, so a grade that it forces shows as unsure.
     if sound and odds + 8 * (settings.sensitivity - 0.5) < 0:
         grade = max(sound, key=lambda name: sound[name])
-        return Apple(
-            box, grade, round((1 - damaged) * sound[grade] / sum(sound.values()), 3), 0.0, "none", []
-        )
+        confidence = (1 - damaged) * sound[grade] / sum(sound.values())
+        return Apple(box, grade, round(confidence, 3), 0.0, "none", [])
 
     marks = sighting.defects.above(BOX_SCORE - 0.4 * (settings.sensitivity - 0.5))
     marks = marks[distinct(marks.boxes)] if len(marks) else sighting.defects[:1]
     if not len(marks):  # such as an apple shrivelled all over
         marks = Detections(sighting.box[None], np.array([[damaged]]))
     share = max(0.001, round(_damaged_share(sighting, marks.boxes), 3))
-    defects = [
-        Defect(_in_pixels(mark, size), round(float(score), 3))
-        for mark, score in zip(marks.boxes, marks.strength, strict=True)
-    ]
+    scored = zip(marks.boxes, marks.strength.tolist(), strict=True)
+    defects = [Defect(_in_pixels(mark, size), round(score, 3)) for mark, score in scored]
     return Apple(box, names.DEFECTIVE, round(damaged, 3), share, settings.level(share), defects)
 
 

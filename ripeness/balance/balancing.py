@@ -7,10 +7,11 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ripeness import checkpoints
 from ripeness.balance.layout import Layout, read_layout
 from ripeness.balance.sheet import Sheet
 from ripeness.balance.spans import stage_order
-from ripeness.balance.synthesis import Synthesizer, SyntheticImage, save, weights_name
+from ripeness.balance.synthesis import Synthesizer, SyntheticImage, save
 from ripeness.data.archives import SPARE_BYTES, import_zip
 from ripeness.data.download import Progress
 from ripeness.data.order import names_of
@@ -114,9 +115,8 @@ class Plan:
         classes |= {k: Counts(n, n, None) for k, n in layout.counts.items() if k not in self.labels}
         notes = list(layout.notes)
         if missed := synthesizer.fruitless.sum():
-            notes.append(
-                f"Sources passed over, with no {synthesizer.config.crop} found in the middle: {missed:,}."
-            )
+            crop = synthesizer.config.crop
+            notes.append(f"Sources passed over, with no {crop} found in the middle: {missed:,}.")
         if not any(self.needs):
             notes.append("No class was short, so nothing was added. Ask for more images in each class.")
         return Balanced(out, classes, previews, notes)
@@ -133,7 +133,7 @@ class Plan:
             return folder / taken.free(home / f"{source.stem[:60]}_synthetic{number}{suffix}")
 
         _copy(layout, folder)
-        model = f"{synthesizer.method}:{weights_name(weights_for(self.crop, self.method))}"
+        model = f"{synthesizer.method}:{checkpoints.name_of(weights_for(self.crop, self.method))}"
         with (
             (folder / "metadata.csv").open("w", encoding="utf-8", errors="replace", newline="") as file,
             closing(synthesizer.fill(self.needs, name, seed)) as images,
@@ -142,10 +142,8 @@ class Plan:
             for entry, place in layout.places.items():
                 sheet.copied(place, entry)
             for image in images:
-                entry = entries[image.source]
-                sheet.generated(
-                    image.file.relative_to(folder), layout.places[entry], entry.fruit, image.day, model, seed
-                )
+                entry, place = entries[image.source], image.file.relative_to(folder)
+                sheet.generated(place, layout.places[entry], entry.fruit, image.day, model, seed)
                 yield image
 
     def _check_room(self, folder: Path) -> None:

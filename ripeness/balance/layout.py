@@ -53,12 +53,11 @@ def read_layout(folder: Path, progress: Progress | None = None) -> Layout:
     held = {pictures.get(entry.path) for entry in entries if not in_training(entry)}
     real = [entry for entry in train if not is_synthetic(entry)]
     usable = [entry for entry in real if pictures[entry.path] not in held]
+    converted = sum(entry.path.suffix.lower() not in LOADABLE for entry in entries)
     facts = {
         "Training photos with a copy in validation or test, never used as sources": len(real) - len(usable),
         "Photos in no class": sum(not entry.label for entry in entries),
-        "Photos that ImageFolder would skip, saved as JPEG (in validation and test, lossless PNG)": sum(
-            entry.path.suffix.lower() not in LOADABLE for entry in entries
-        ),
+        "Photos that ImageFolder would skip, saved as JPEG (in validation and test, lossless PNG)": converted,
     }
     notes = [f"Left out: {error}" for error in errors.values()]
     notes += [f"{fact}: {count:,}." for fact, count in facts.items() if count]

@@ -34,9 +34,8 @@ def without_location(photo: Path) -> bytes:
         upright = Image.Exif()
         upright[ExifTags.Base.Orientation] = exif.get(ExifTags.Base.Orientation, 1)
         # A phone appends further pictures and clips, with tags of their own.
-        content = (
-            content[: content.find(b"\xff\xd9", header) + 2] if b"\xff\xd9" in content[header:] else content
-        )
+        if (end := content.find(b"\xff\xd9", header)) >= 0:
+            content = content[: end + 2]
         for name, block in image.applist:
             if name in ("APP1", "APP13") or block.startswith(b"MPF"):
                 size = (len(block) + 2).to_bytes(2)

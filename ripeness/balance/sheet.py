@@ -39,9 +39,8 @@ class Sheet:
         self._write(place, origin | ({"fruit": fruit} if fruit else {}))
 
     def _write(self, place: Path, cells: dict[str, str]) -> None:
-        self.writer.writerow(
-            {"file_name": escape_path(place)} | {k: escape_formula(v) for k, v in cells.items()}
-        )
+        escaped = {name: escape_formula(cell) for name, cell in cells.items()}
+        self.writer.writerow({"file_name": escape_path(place)} | escaped)
 
 
 def _cells(entry: Entry) -> dict[str, str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ripeness.balance.draws import Span
 from ripeness.data import order
+from ripeness.data.splits import shuffled
 from ripeness.data.staged import stage_labels
 from ripeness.data.survey import Survey
 from ripeness.days import LAST_DAY
@@ -61,7 +62,7 @@ def _positions(names: list[str], crop: Crop) -> Sequence[int] | None:
 
 
 def _days(name: str, photos: list[Path], count: int, crop: Crop, aging: Aging) -> list[float]:
-    tried = (photos[index] for index in np.random.default_rng(0).permutation(len(photos))[: 2 * count])
+    tried = shuffled(photos, np.random.default_rng(0))[: 2 * count]
     days = sorted(islice((day for day in map(aging, tried) if day is not None), count))
     if not photos:
         raise InputError(f"'{name}' has no real training photo of its own.")

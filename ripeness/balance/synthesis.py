@@ -84,9 +84,8 @@ class Synthesizer:
             self.fruitless[index] = True
             return []
         stages = np.repeat(range(len(uses)), uses).tolist()
-        days = [
-            day for span, n in zip(self.spans, uses, strict=True) if n for day in draws.days(span, n, rng)
-        ]
+        wanted = zip(self.spans, uses, strict=True)
+        days = [day for span, count in wanted if count for day in draws.days(span, count, rng)]
         if METHODS[self.method].steps:
             frames = self._stepped(ripening, index, stages, days, rng)
         else:
@@ -131,12 +130,6 @@ class Synthesizer:
 def save(image: Image.Image, file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     image.save(file, quality=QUALITY, compress_level=1)
-
-
-def weights_name(checkpoint: Path) -> str:
-    """A run's checkpoint goes by the run's name. The whole path would say too much about this computer."""
-    folder = checkpoint.resolve()
-    return folder.parent.name if folder.name == "checkpoint" else folder.name
 
 
 def _middle_fruit(ripening: Ripening) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from ripeness.ripening.methods.registry import METHODS
+from ripeness.training.options import parse_stages
 
 
 def augment(
@@ -22,7 +23,6 @@ def augment(
     """Copy a data set, filling its short training classes with synthetic fruit."""
     from ripeness.balance import balancing
     from ripeness.data.progress import progress_bar
-    from ripeness.training.options import parse_stages
 
     with progress_bar("Ripening", "image") as progress:
         balanced = balancing.augment(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from ripeness.data.splits import SPLITS
 from ripeness.errors import InputError
 from ripeness.training.registry import TASKS
 
@@ -30,7 +31,6 @@ def check(
     """Show a data set's counts, stage order, unreadable files and duplicates."""
     from ripeness.data.progress import progress_bar
     from ripeness.data.report import describe
-    from ripeness.data.splits import SPLITS
 
     if task not in TASKS:
         raise InputError(f"There is no task '{task}'. Choose from: {', '.join(TASKS)}.")

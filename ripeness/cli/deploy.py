@@ -35,10 +35,8 @@ REFUSALS = {
 def space_files() -> dict[str, Path]:
     """Each file of the Space, by its path there."""
     found = {}
-    for prefix, folder, patterns in (
-        ("", paths.ROOT, ROOT_FILES),
-        ("ripeness/", paths.PACKAGE, PACKAGE_FILES),
-    ):
+    places = ("", paths.ROOT, ROOT_FILES), ("ripeness/", paths.PACKAGE, PACKAGE_FILES)
+    for prefix, folder, patterns in places:
         for file in (file for pattern in patterns for file in folder.glob(pattern)):
             name = file.relative_to(folder).as_posix()
             hidden = "/." in f"/{name}" or name.startswith(f"{paths.BUNDLED.name}/")

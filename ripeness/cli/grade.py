@@ -6,8 +6,11 @@ from pathlib import Path
 
 import typer
 
+from ripeness import checkpoints
+from ripeness.apples.config import SHIPPED_WEIGHTS
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.errors import InputError
+from ripeness.files import check_empty, save_output, unique_stems
 
 FINDER = typer.Option("apple-finder", help="A checkpoint or run that finds apples.")
 GRADER = typer.Option("apple-grader", help="A checkpoint or run that grades them.")
@@ -39,7 +42,6 @@ def grade(
     from ripeness.apples import saving
     from ripeness.apples.inspector import Inspector
     from ripeness.apples.verdict import judge
-    from ripeness.files import check_empty
     from ripeness.photos import list_photos
 
     files, reports = list_photos(photos), []
@@ -48,9 +50,8 @@ def grade(
     if coco:
         check_empty(coco)
     inspections = Inspector(finder, grader, defects).inspect_all(files)
-    for number, inspection in enumerate(
-        tqdm(inspections, total=len(files), unit="photo", leave=False, disable=None)
-    ):
+    bar = tqdm(inspections, total=len(files), unit="photo", leave=False, disable=None)
+    for number, inspection in enumerate(bar):
         reports.append(report := judge(inspection, settings))
         if report.error:
             tqdm.write(f"Error: {report.error}", sys.stderr)
@@ -75,15 +76,10 @@ def export(
     out: Path = typer.Option(Path(), help="The folder for <name>.onnx."),
 ) -> None:
     """Write apple models as ONNX."""
-    from ripeness import checkpoints
     from ripeness.apples.export import to_onnx
-    from ripeness.files import save_output, unique_stems
 
-    folders = [
-        checkpoints.find(name).resolve()
-        for name in weights or ["apple-finder", "apple-grader", "apple-defects"]
-    ]
-    wishes = [Path(f"{(f.parent if f.name == 'checkpoint' else f).name}.onnx") for f in folders]
+    folders = [checkpoints.find(name).resolve() for name in weights or SHIPPED_WEIGHTS.values()]
+    wishes = [Path(f"{checkpoints.name_of(folder)}.onnx") for folder in folders]
     written: list[Path] = []
     for folder, stem in zip(folders, unique_stems(wishes), strict=True):
         written.append(save_output(out / f"{stem}.onnx", to_onnx(folder), written).resolve())

@@ -7,6 +7,7 @@ import sys
 import typer
 
 from ripeness.paths import ROOT
+from ripeness.training import space
 
 
 def app(
@@ -34,7 +35,6 @@ def deploy(
 ) -> None:
     """Publish the app, with its shipped weights and results, as a Hugging Face Space."""
     from ripeness.cli import deploy
-    from ripeness.training import space
 
     wanted = deploy.check_request(repo, hardware)
     sizes = {name: file.stat().st_size for name, file in deploy.space_files().items()}

@@ -68,10 +68,7 @@ def import_zip(
     into = into or datasets_folder()
     into.mkdir(parents=True, exist_ok=True)
     try:
-        with (
-            _open(file) as archive,
-            tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch,
-        ):
+        with _open(file) as archive, tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch:
             members = {path: info for path, info in _members(archive, file.name).items() if wanted(path)}
             _check_size(file, [info.file_size for info in members.values()], into)
             root = Path(scratch, "files")
@@ -102,12 +99,8 @@ def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile
     members = {}
     for info in archive.infolist():
         path = PurePosixPath(info.filename.replace("\\", "/"))
-        if (
-            path.is_absolute()
-            or ".." in path.parts
-            or PureWindowsPath(info.filename).drive
-            or (os.name == "nt" and ":" in info.filename)
-        ):
+        on_a_drive = PureWindowsPath(info.filename).drive or (os.name == "nt" and ":" in info.filename)
+        if path.is_absolute() or ".." in path.parts or on_a_drive:
             raise InputError(f"{name} was refused: '{info.filename}' points outside its folder.")
         hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
         if hidden or info.filename.endswith(("/", "\\")) or path.suffix.lower() not in KEPT:

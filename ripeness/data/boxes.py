@@ -71,9 +71,8 @@ def read_boxes(folder: Path) -> BoxSet:
         corners = np.sort(rows[:, 1:].clip(0, 1).reshape(-1, 2, 2), axis=1)
         solid = (corners[:, 1] > corners[:, 0]).all(1)
         mask = photo.parent.parent / "masks" / f"{photo.stem}.png"
-        item = Boxed(
-            photo, corners.reshape(-1, 4)[solid], rows[solid, 0].astype(int), mask if mask.exists() else None
-        )
+        boxes, kinds = corners.reshape(-1, 4)[solid], rows[solid, 0].astype(int)
+        item = Boxed(photo, boxes, kinds, mask if mask.exists() else None)
         named = (split_of(part, ending=True) for part in photo.relative_to(folder).parts[-2::-1])
         splits[next(filter(None, named), "train")].append(item)
     if not splits["val"] and splits["train"]:

@@ -82,9 +82,7 @@ def _coco(files: dict[str, list[Path]], index: _Index) -> Labels:
             names = {category["id"]: str(category["name"]) for category in data["categories"]}
             images = {image["id"]: (image, index.find(file, image["file_name"])) for image in data["images"]}
             used = {note["category_id"] for note in data["annotations"]}
-            labels.classes += [
-                names[key] for key in names if key in used and names[key] not in labels.classes
-            ]
+            labels.classes += [n for key, n in names.items() if key in used and n not in labels.classes]
             for note in data["annotations"]:
                 image, photo = images[note["image_id"]]
                 if photo and not note.get("iscrowd"):

@@ -4,6 +4,8 @@ import csv
 from dataclasses import dataclass
 from pathlib import Path
 
+from PIL import Image
+
 from ripeness import paths
 from ripeness.data.download import Progress, download
 from ripeness.photos import photos_in
@@ -27,13 +29,11 @@ def examples(crop: str) -> list[Example]:
     found += [Example(path, "Real photo") for path in photos_in(paths.home() / "examples" / crop)]
     if data := paths.real_data():
         if crop == "apple":
-            test = [
-                photo for grade in sorted(data.glob("apples/outside/*/")) for photo in photos_in(grade)[:1]
-            ]
+            grades = sorted(data.glob("apples/outside/*/"))
+            test = [photo for grade in grades for photo in photos_in(grade)[:1]]
         else:
-            least_ripe = [
-                photo for stage in sorted((data / crop / "test").glob("*/"))[:1] for photo in photos_in(stage)
-            ]
+            stages = sorted((data / crop / "test").glob("*/"))
+            least_ripe = photos_in(stages[0]) if stages else []
             test = least_ripe[1 :: len(least_ripe) // 3 + 1]
         found += [Example(path, "Test photo") for path in test]
         found += [Example(path, "Phone photo") for path in photos_in(data / "phone" / crop)[1::6]]
@@ -50,3 +50,9 @@ def get_examples(progress: Progress | None = None, listing: Path = DOWNLOADS) ->
         if progress:
             progress(done, len(rows))
     return folder
+
+
+def save_rendered(picture: Image.Image, crop: str, name: str) -> None:
+    (EXAMPLES / crop).mkdir(exist_ok=True)
+    small = picture.resize((1200, 900), Image.Resampling.LANCZOS)
+    small.save(EXAMPLES / crop / f"synthetic-{name}.jpg", quality=90)

@@ -1,5 +1,6 @@
 """Finding each photo's label, split and fruit in a folder, however people have laid it out."""
 
+import re
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,12 +33,8 @@ def list_folder(folder: Path) -> list[Path]:
     """A data set's photos, less its masks."""
     if not folder.is_dir():
         raise InputError(f"There is no data folder at {folder}.")
-    depth = len(folder.parts)
-    photos = [
-        path
-        for path in photos_in(folder)
-        if not any(part.casefold().rpartition("-")[2] == "masks" for part in path.parts[depth:-1])
-    ]
+    depth, masks = len(folder.parts), re.compile(r"(.*-)?masks", re.IGNORECASE)
+    photos = [path for path in photos_in(folder) if not any(map(masks.fullmatch, path.parts[depth:-1]))]
     if not photos:
         raise InputError(f"{folder.name} holds no photos.")
     return photos

@@ -5,15 +5,16 @@ import io
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from charset_normalizer import from_path
 
 from ripeness.data.layouts import Entry, plain, split_of
+from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 
-LAST_DAY = 56
 COLUMNS = {
     **dict.fromkeys(("filename", "file", "image", "photo", "path"), "file_name"),
     **dict.fromkeys(("fruit", "fruitid"), "fruit"),
@@ -44,14 +45,12 @@ def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[
     result, lines = list(entries), dict[int, int]()
     missing = 0
     for line, row in rows.items():
-        parts = _parts(row["file_name"])
+        parts, where = _parts(row["file_name"]), f"{file.name} line {line}"
         # A path from the computer where the sheet was made ends like the photo's path here.
         endings = ("/".join(parts[start:]) for start in range(max(1, len(parts) - 1)))
         matches = next((by_ending[ending] for ending in endings if ending in by_ending), [])
         if len(matches) > 1:
-            raise InputError(
-                f"{file.name} line {line}: several photos are named {row['file_name']}. Add the folder."
-            )
+            raise InputError(f"{where}: several photos are named {row['file_name']}. Add the folder.")
         missing += not matches
         for index in matches:
             entry = entries[index]
@@ -60,8 +59,8 @@ def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[
                 label=plain(row["stage"]).casefold() if "stage" in row and not foldered else entry.label,
                 split=entry.split or split_of(row.get("split", "")),
                 fruit=row.get("fruit"),
-                growth_day=_number(row, "growth_day", LAST_DAY, f"{file.name} line {line}"),
-                calendar_day=_number(row, "calendar_day", 10_000, f"{file.name} line {line}"),
+                growth_day=_number(row, "growth_day", LAST_DAY, where),
+                calendar_day=_number(row, "calendar_day", 10_000, where),
                 cells={name: cell for name, cell in row.items() if name not in COLUMNS.values()},
             )
             if index in lines and updated != result[index]:
@@ -98,23 +97,17 @@ def _read_rows(file: Path) -> dict[int, dict[str, str]]:
 def _row(header: list[str], cells: list[str], where: str) -> dict[str, str]:
     if any(cell.strip() for cell in cells[len(header) :]):
         raise InputError(f"{where} has more cells than the header. Is there a decimal comma without quotes?")
-    pairs = zip(header, map(str.strip, cells), strict=False)
+    pairs = filter(all, zip(header, map(str.strip, cells), strict=False))  # both named and filled
     known = COLUMNS.values()  # in the user's own columns, "n/a" is kept as typed
-    return {
-        name: cell
-        for name, cell in pairs
-        if name and cell and not (name in known and cell.casefold() in BLANKS)
-    }
+    return {name: cell for name, cell in pairs if not (name in known and cell.casefold() in BLANKS)}
 
 
 def _number(row: dict[str, str], column: str, most: float, where: str) -> float | None:
     if column not in row:
         return None
-    try:
+    with suppress(ValueError):
         if 0 <= (value := float(row[column].replace(",", "."))) <= most:
             return value
-    except ValueError:
-        pass
     raise InputError(f"{where}: {column} is '{row[column]}', but must be a number from 0 to {most}.")
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from statistics import fmean
 
 import numpy as np
 
@@ -38,11 +39,8 @@ def names_of(labels: list[str]) -> list[str]:
 
 def stated_order(labels: list[str], stages: list[str]) -> list[str]:
     """The labels that the user's names stand for. Stages that go unnamed are left out."""
-    known = {
-        _typed(name): label
-        for names in (names_of(labels), labels)
-        for name, label in zip(names, labels, strict=True)
-    }
+    spellings = zip(names_of(labels) + labels, labels * 2, strict=True)
+    known = {_typed(name): label for name, label in spellings}
     for stage in stages:
         if _typed(stage) not in known:
             raise InputError(f"There is no stage '{stage}'. The stages are: {', '.join(names_of(labels))}.")
@@ -52,16 +50,18 @@ def stated_order(labels: list[str], stages: list[str]) -> list[str]:
     return order
 
 
+def mean_day(survey: Survey, label: str) -> float | None:
+    """Of the growth days that are stated for a label's photos."""
+    days = [e.growth_day for e in survey.entries if e.label == label and e.growth_day is not None]
+    return fmean(days) if days else None
+
+
 def known_order(survey: Survey) -> list[str] | None:
     """The order that metadata's growth days, the labels' numbers or common ripeness words settle."""
     labels = survey.labels
     numbers = [re.search(r"\d+(\.\d+)?", label) for label in labels]
-    days = [
-        [e.growth_day for e in survey.entries if e.label == label and e.growth_day is not None]
-        for label in labels
-    ]
     candidates: list[list[float | None]] = [
-        [float(np.mean(values)) if values else None for values in days],
+        [mean_day(survey, label) for label in labels],
         [float(found[0]) if found else None for found in numbers],
         [RANKS.get(re.sub("[^a-z]", "", unicodedata.normalize("NFD", label.casefold()))) for label in labels],
     ]

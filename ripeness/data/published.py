@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from ripeness.data.layouts import Entry
-from ripeness.data.metadata import LAST_DAY
+from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 
 JUJUBE_STAGES = ["green", "white ripe", "semi-red", "fully red", "softened"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ripeness.data.examples import EXAMPLES
+from ripeness.data.examples import save_rendered
 from ripeness.data.studio import Colour, Point, Skin, Studio
 
 PRACTICE_STAGES = ("0_green", "1_yellow", "2_red", "3_dark")
@@ -21,12 +21,8 @@ def write_practice_set(folder: Path, photos_per_stage: int = 40, seed: int = 0) 
             grey = rng.uniform(175, 230)
             studio.stone((grey, grey * rng.uniform(0.96, 1), grey * rng.uniform(0.9, 1)))
             skin = Skin(_berry(ripeness - 0.15), _berry(ripeness + 0.25), length=rng.uniform(1.05, 1.3))
-            studio.fruit(
-                (rng.normal(0.5, 0.015), rng.normal(0.5, 0.015)),
-                rng.uniform(0.25, 0.31),
-                rng.uniform(0, 6.3),
-                skin,
-            )
+            centre = rng.normal(0.5, 0.015), rng.normal(0.5, 0.015)
+            studio.fruit(centre, rng.uniform(0.25, 0.31), rng.uniform(0, 6.3), skin)
             path = folder / ("val" if number % 5 == 1 else "train") / name / f"{number:04d}.jpg"
             path.parent.mkdir(parents=True, exist_ok=True)
             studio.picture().save(path, quality=92)
@@ -34,9 +30,8 @@ def write_practice_set(folder: Path, photos_per_stage: int = 40, seed: int = 0) 
 
 
 def _berry(ripeness: float) -> Colour:
-    red, green, blue = (
-        float(np.interp(ripeness, range(5), part)) for part in zip(*_PRACTICE_COLOURS, strict=True)
-    )
+    channels = zip(*_PRACTICE_COLOURS, strict=True)
+    red, green, blue = (float(np.interp(ripeness, range(5), channel)) for channel in channels)
     return red, green, blue
 
 
@@ -53,12 +48,9 @@ def avocados() -> Image.Image:
         ((0.3, 0.38), 0.165, -1.25, (92, 128, 44)),
         ((0.655, 0.35), 0.145, -2.0, (80, 116, 44)),
     ]:
-        studio.fruit(
-            at, radius, angle, Skin(green, (112, 138, 48), length=1.42, taper=0.3, pebbles=1, gloss=0.16)
-        )
-        studio.stem(
-            [_towards(at, angle, 1.39 * radius), _towards(at, angle, 1.45 * radius)], 0.012, (150, 120, 70)
-        )
+        skin = Skin(green, (112, 138, 48), length=1.42, taper=0.3, pebbles=1, gloss=0.16)
+        studio.fruit(at, radius, angle, skin)
+        studio.stem([_towards(at, angle, far * radius) for far in (1.39, 1.45)], 0.012, (150, 120, 70))
     return studio.picture()
 
 
@@ -72,13 +64,8 @@ def tomatoes() -> Image.Image:
     tops = [(0.28, 0.25), (0.51, 0.47), (0.72, 0.21)]
     for top in tops:
         for sepal in range(6):
-            studio.leaf(
-                top,
-                studio.rng.uniform(0.06, 0.085),
-                1.05 * sepal + studio.rng.normal(0, 0.12),
-                (58, 92, 36),
-                0.1,
-            )
+            length, angle = studio.rng.uniform(0.06, 0.085), 1.05 * sepal + studio.rng.normal(0, 0.12)
+            studio.leaf(top, length, angle, (58, 92, 36), 0.1)
     fork = (0.5, 0.15)
     for top, bend in zip(tops, [(0.37, 0.165), (0.49, 0.3), (0.62, 0.15)], strict=True):
         studio.stem([top, bend, fork], 0.008, (78, 110, 44))
@@ -102,7 +89,4 @@ def coffee() -> Image.Image:
 
 if __name__ == "__main__":
     for crop, draw in {"avocado": avocados, "tomato": tomatoes, "coffee": coffee}.items():
-        (EXAMPLES / crop).mkdir(exist_ok=True)
-        draw().resize((1200, 900), Image.Resampling.LANCZOS).save(
-            EXAMPLES / crop / f"synthetic-{crop}.jpg", quality=90
-        )
+        save_rendered(draw(), crop, crop)

@@ -77,7 +77,7 @@ def _folders(folder: Path, kind: str, progress: Progress | None) -> DatasetRepor
         shown = _spread(list(dict.fromkeys(entry.path for entry in own))) if len(rows) < MOST_SHOWN else []
         thumbnails = [ImageOps.fit(open_photo(path, 2 * SIDE), (SIDE, SIDE)) for path in shown]
         rows.append(Row(label, name, {split: counts[split] for split in SPLITS}, thumbnails))
-    unreadable = [_located(path, error, folder) for path, error in survey.screening.errors.items()]
+    unreadable = _located(survey.screening.errors, folder)
     return DatasetReport(folder, kind, rows, unreadable, survey.duplicates, survey.notes, warnings)
 
 
@@ -98,13 +98,9 @@ def _boxes(folder: Path, progress: Progress | None) -> DatasetReport:
         own = [item for item in boxes.train if number in item.labels and item.path in screening.pictures]
         thumbnails = [_boxed(item, number) for item in _spread(own)] if number < MOST_SHOWN else []
         rows.append(Row(name, name, {split: counts[split][name] for split in SPLITS}, thumbnails))
-    negatives = sum(not len(item.labels) for item in boxes.train)
-    notes = [
-        f"Counts are of {boxes.format} boxes. {negatives} of {len(boxes.train)} training photos have none."
-    ]
-    unreadable = boxes.unreadable + [
-        _located(path, error, folder) for path, error in screening.errors.items()
-    ]
+    negatives, total = sum(not len(item.labels) for item in boxes.train), len(boxes.train)
+    notes = [f"Counts are of {boxes.format} boxes. {negatives} of {total} training photos have none."]
+    unreadable = boxes.unreadable + _located(screening.errors, folder)
     return DatasetReport(folder, "boxes", rows, unreadable, duplicates, notes)
 
 
@@ -119,9 +115,10 @@ def _spread(items: Sequence[T]) -> Sequence[T]:
     return items[:: max(1, len(items) // THUMBNAILS)][:THUMBNAILS]
 
 
-def _located(path: Path, error: str, folder: Path) -> str:
-    return (
-        error.replace(path.name, str(path.relative_to(folder.absolute())), 1)
-        if error.startswith(path.name)
-        else error
-    )
+def _located(errors: dict[Path, str], folder: Path) -> list[str]:
+    """A message that starts with a file's name gets the file's folders too."""
+    located = []
+    for path, error in errors.items():
+        place = str(path.relative_to(folder.absolute())) if error.startswith(path.name) else ""
+        located.append(place + error.removeprefix(path.name))
+    return located

@@ -47,18 +47,15 @@ def screen(photos: list[Path], progress: Progress | None = None) -> Screening:
             if progress:
                 progress(start + len(batch), len(new))
     results = {path: known[key] for path, key in keys.items()}
+    readable = {path: result for path, result in results.items() if "pixels" in result}
     if new:
         with suppress(OSError):  # errors are not kept: a file may become readable without changing
-            write_text(cache, json.dumps({keys[p]: r for p, r in results.items() if "pixels" in r}))
-    thumbnails = {
-        path: np.frombuffer(bytes.fromhex(result["pixels"]), np.uint8).reshape(SIDE, SIDE, 3)
-        for path, result in results.items()
-        if "pixels" in result
-    }
+            write_text(cache, json.dumps({keys[path]: result for path, result in readable.items()}))
+    pixels = {path: bytes.fromhex(result["pixels"]) for path, result in readable.items()}
+    thumbnails = {path: np.frombuffer(own, np.uint8).reshape(SIDE, SIDE, 3) for path, own in pixels.items()}
     errors = {path: result["error"] for path, result in results.items() if "error" in result}
-    return Screening(
-        errors, thumbnails, dict(zip(thumbnails, _pictures([*thumbnails.values()]), strict=True))
-    )
+    pictures = _pictures([*thumbnails.values()])
+    return Screening(errors, thumbnails, dict(zip(thumbnails, pictures, strict=True)))
 
 
 def _key(path: Path) -> str:
@@ -83,9 +80,8 @@ def _pictures(thumbnails: list[np.ndarray]) -> list[int]:
     if not thumbnails:
         return []
     unique, inverse = np.unique(np.reshape(thumbnails, (len(thumbnails), -1)), axis=0, return_inverse=True)
-    distances, nearest = KDTree(unique).query(
-        unique, k=4, p=np.inf, distance_upper_bound=COPY_TOLERANCE + 0.5
-    )
+    tree = KDTree(unique)
+    distances, nearest = tree.query(unique, k=4, p=np.inf, distance_upper_bound=COPY_TOLERANCE + 0.5)
     rows, ranks = np.nonzero(np.isfinite(distances))
     links = coo_array((np.ones(len(rows)), (rows, nearest[rows, ranks])), shape=(len(unique), len(unique)))
     return connected_components(links, directed=False)[1][inverse.ravel()].tolist()

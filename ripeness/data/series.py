@@ -52,11 +52,9 @@ def _examples_in(folder: Path, stages: int) -> list[Series]:
     photos = list_folder(folder)
     entries, _ = read_published(photos) or add_metadata(folder, find_photos(folder, photos))
     items = [
-        Item(
-            entry.path, stage_of(entry.growth_day, stages), entry.fruit, entry.growth_day, entry.calendar_day
-        )
-        for entry in entries
-        if entry.growth_day is not None and entry.split in ("test", None)
+        Item(e.path, stage_of(e.growth_day, stages), e.fruit, e.growth_day, e.calendar_day)
+        for e in entries
+        if e.growth_day is not None and e.split in ("test", None)
     ]
     whole = [each for each in series_in(items) if each.later[-1].stage == stages - 1]
     return whole[:: len(whole) // 3 + 1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -64,9 +65,7 @@ def hold_out(entries: list[Entry], pictures: Mapping[Path, int]) -> set[Path]:
     totals = Counter(entry.label for entry in entries)
     taken: Counter[str | None] = Counter()
     chosen: set[Path] = set()
-    for group in sorted(
-        groups.values(), key=lambda group: hashlib.sha256(bytes(Path(group[0].path.name))).digest()
-    ):
+    for group in sorted(groups.values(), key=lambda g: hashlib.sha256(os.fsencode(g[0].path.name)).digest()):
         counts = Counter(entry.label for entry in group)
         wanted = any(taken[label] < SHARE * totals[label] for label in counts)
         if wanted and all(taken[label] + count <= totals[label] / 2 for label, count in counts.items()):
@@ -77,13 +76,11 @@ def hold_out(entries: list[Entry], pictures: Mapping[Path, int]) -> set[Path]:
 
 def fruit_keys(entries: list[Entry]) -> list[str]:
     """What the photos of one fruit share: a stated fruit, or else a folder or the start of a name."""
-    for guess in (
-        lambda entry: entry.group or _series(entry.path.stem),
-        lambda entry: _series(entry.path.stem),
-    ):
-        if len({guess(entry) for entry in entries}) >= FEWEST_GROUPS:
-            return [entry.fruit or guess(entry) for entry in entries]
-    return [entry.fruit or str(entry.path) for entry in entries]
+    names = [_series(entry.path.stem) for entry in entries]
+    folders = [entry.group or name for entry, name in zip(entries, names, strict=True)]
+    guesses = next((keys for keys in (folders, names) if len(set(keys)) >= FEWEST_GROUPS), None)
+    keys = guesses or [str(entry.path) for entry in entries]
+    return [entry.fruit or key for entry, key in zip(entries, keys, strict=True)]
 
 
 def _series(stem: str) -> str:

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from statistics import mean
 
 from ripeness.data import order
-from ripeness.data.layouts import Entry
 from ripeness.data.splits import SPLITS
 from ripeness.data.survey import Survey, survey_folders
 from ripeness.errors import InputError
@@ -44,10 +42,10 @@ def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
     folder = folder.absolute()
     survey = survey_folders(folder)
     labels = stage_labels(survey, stages)
-    entries = sorted(
-        (e for e in survey.entries if e.label in labels), key=lambda e: labels.index(str(e.label))
-    )
-    dated = len(labels) == len(survey.labels) and _days_rise(entries, labels)
+    entries = [entry for label in labels for entry in survey.entries if entry.label == label]
+    # Growth days belong to one order of all the stages. Under another, they have to be inferred.
+    days = [day for label in labels if (day := order.mean_day(survey, label)) is not None]
+    dated = len(labels) == len(survey.labels) and all(a < b for a, b in pairwise(days))
 
     @cache
     def masks(parent: Path) -> Path | None:
@@ -59,16 +57,9 @@ def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
     splits: dict[str | None, list[Item]] = {split: [] for split in SPLITS}
     for entry in entries:
         mask = (mirror := masks(entry.path.parent)) and mirror / f"{entry.path.stem}.png"
-        splits[entry.split].append(
-            Item(
-                entry.path,
-                labels.index(str(entry.label)),
-                entry.fruit,
-                entry.growth_day if dated else None,
-                entry.calendar_day,
-                mask if mask and mask.exists() else None,
-            )
-        )
+        mask = mask if mask and mask.exists() else None
+        stage, day = labels.index(str(entry.label)), entry.growth_day if dated else None
+        splits[entry.split].append(Item(entry.path, stage, entry.fruit, day, entry.calendar_day, mask))
     train, val, test = splits.values()
     names = order.names_of(labels)
     log.info(f"{folder.name}: {len(train)} training photos. Stages, least ripe first: {', '.join(names)}.")
@@ -91,11 +82,3 @@ def stage_labels(survey: Survey, stages: list[str] | None) -> list[str]:
     if untrained := [label for label in labels if label not in trained]:
         raise InputError(f"The stage '{untrained[0]}' has no training photos. Is it spelled two ways?")
     return labels
-
-
-def _days_rise(entries: list[Entry], labels: list[str]) -> bool:
-    """Growth days belong to one order of all the stages. Under another, they have to be inferred."""
-    days = [
-        [e.growth_day for e in entries if e.label == label and e.growth_day is not None] for label in labels
-    ]
-    return all(a < b for a, b in pairwise(mean(values) for values in days if values))

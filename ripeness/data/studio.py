@@ -38,9 +38,8 @@ class Studio:
     def wood(self, colour: Colour) -> None:
         plank, across = np.divmod(self.y + 0.07, 0.27)
         rings = np.sin(260 * self.y + 5 * self.noise(2, 9) + 1.2 * self.noise(7, 40) + 9 * plank)
-        tone = (
-            0.035 * rings + 0.05 * self.noise(8, 420) + 0.04 * self.noise(70, 700) + 0.07 * self.noise(3, 30)
-        )
+        grain = 0.035 * rings + 0.05 * self.noise(8, 420) + 0.04 * self.noise(70, 700)
+        tone = grain + 0.07 * self.noise(3, 30)
         joints = 1 - 0.75 * np.exp(-((np.minimum(across, 0.27 - across) / 0.0022) ** 2))
         self.light[:] = _linear(colour) * (np.exp(1.5 * tone + 0.1 * np.sin(5 * plank)) * joints)[..., None]
 
@@ -74,11 +73,8 @@ class Studio:
         ribs = np.abs(np.sin(26 * (u - 0.9 * across / length)))
         veins = np.maximum(np.exp(-((across / (0.008 * length)) ** 2)), 0.5 * np.exp(-((ribs / 0.1) ** 2)))
         height = 0.35 * across - 1.6 * across**2 / length + 0.022 * width * length * np.sqrt(ribs + 0.03)
-        albedo = (
-            _linear(colour)
-            * np.exp(0.08 * self.noise(30))[..., None]
-            * (1 + veins[..., None] * [1.8, 1, 0.5])
-        )
+        mottled = _linear(colour) * np.exp(0.08 * self.noise(30))[..., None]
+        albedo = mottled * (1 + veins[..., None] * [1.8, 1, 0.5])
         self._add(albedo, height + 0.0012 * self.noise(18), edge - across, 0.12, 0.1 * length)
 
     def stem(self, points: list[Point], radius: float, colour: Colour) -> None:
@@ -88,10 +84,8 @@ class Studio:
         path = np.polynomial.polynomial.polyval(np.linspace(0, 1, 60), curve).T / self.pixel
         away = np.ones(self.x.shape, np.uint8)
         cv2.polylines(away, [path.astype(np.int32)], False, 0)
-        gap = (
-            cv2.GaussianBlur(cv2.distanceTransform(away, cv2.DIST_L2, cv2.DIST_MASK_PRECISE), (0, 0), 1.5)
-            * self.pixel
-        )
+        distance = cv2.distanceTransform(away, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        gap = cv2.GaussianBlur(distance, (0, 0), 1.5) * self.pixel
         thick = radius * (1 + 0.06 * self.noise(35))
         albedo = _linear(colour) * np.exp(0.14 * self.noise(260) + 0.1 * self.noise(40))[..., None]
         self._add(albedo, np.sqrt(np.maximum(thick**2 - gap**2, 0)), thick - gap, 0.05, 2 * radius)
@@ -120,9 +114,8 @@ class Studio:
         facing = normal[..., 2]
         diffuse = 0.1 + 0.2 * facing + 0.85 * np.clip((normal @ LIGHT + 0.2) / 1.2, 0, 1) ** 1.4
         halfway = np.clip(normal @ ((LIGHT + np.array([0, 0, 1])) / 1.876), 0, 1)
-        shine = gloss * (
-            0.8 * np.minimum(1, 1.6 * halfway**170) + 0.09 * halfway**16 + 0.06 * (1 - facing) ** 3
-        )
+        glint = 0.8 * np.minimum(1, 1.6 * halfway**170)
+        shine = gloss * (glint + 0.09 * halfway**16 + 0.06 * (1 - facing) ** 3)
         self.light += alpha[..., None] * (albedo * diffuse[..., None] + shine[..., None] - self.light)
         return alpha
 

@@ -56,17 +56,14 @@ def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
             f"Left out: {len(screening.errors)} unreadable, {len(duplicates)} copied across splits. "
             "`ripeness data check` lists them."
         )
-    return Survey(
-        sorted({str(entry.label) for entry in entries}), entries, duplicates, notes, screening, found
-    )
+    labels = sorted({str(entry.label) for entry in entries})
+    return Survey(labels, entries, duplicates, notes, screening, found)
 
 
 def _without_leaks(entries: list[Entry], screening: Screening) -> tuple[list[Entry], list[tuple[Path, Path]]]:
     first: dict[int, Entry] = {}
-    for split in splits.SPLITS:
-        for entry in entries:
-            if entry.split == split:
-                first.setdefault(screening.pictures[entry.path], entry)
+    for entry in sorted(entries, key=lambda entry: splits.SPLITS.index(entry.split)):
+        first.setdefault(screening.pictures[entry.path], entry)
     pairs = [(entry, first[screening.pictures[entry.path]]) for entry in entries]
     kept = [entry for entry, original in pairs if entry.split == original.split]
     return kept, [(entry.path, original.path) for entry, original in pairs if entry.split != original.split]

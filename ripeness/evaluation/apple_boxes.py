@@ -50,9 +50,8 @@ def score_predictions(
         raise InputError(f"{file.name} cannot be read as COCO predictions: {error} is missing.") from None
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{file.name} cannot be read as COCO predictions: {error}.") from None
-    scores = {"photos": len(items), "with_boxes": sum(map(bool, found))} | score_boxes(
-        data, items, found, least
-    )
+    scores: Scores = {"photos": len(items), "with_boxes": sum(map(bool, found))}
+    scores |= score_boxes(data, items, found, least)
     if split == "val":
         scores["best_threshold"] = best_threshold(truths_of(data, items), found)
     return rounded(scores)
@@ -84,9 +83,8 @@ def _read(file: Path, ids: Path | None, data: DefectSet, items: list[Boxed], spl
             raise InputError(f"{file.name} has a box on '{name}', which is not a {split} photo.{hint}")
         kind = kinds[note["category_id"]] if kinds else names.DEFECT
         if kind in marks or not names.is_apple(kind):
-            rows[place].append(
-                _row(note, image.get("width") or sizes[place][0], image.get("height") or sizes[place][1])
-            )
+            width, height = sizes[place]
+            rows[place].append(_row(note, image.get("width") or width, image.get("height") or height))
     if notes and all(max(note["bbox"]) <= 1 for note in notes):
         raise ValueError("its boxes are in shares of the photo, not in pixels")
     tables = (np.reshape(rows[place], (-1, 5)) for place in range(len(items)))

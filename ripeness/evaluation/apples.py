@@ -1,5 +1,6 @@
 """The apple models' scores, overall and by source. A file's source is its name up to the first underscore."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -45,10 +46,8 @@ def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
         verdicts.append(judge_apple(sighting, (100, 100), GradeSettings()))
         rejected.append(inspector.appleness(chances)[0] < 0.5)
     apple, graded = truth != names.OTHER, np.array([verdict.grade for verdict in verdicts])
-    confidence, right = (
-        np.array([verdict.confidence for verdict in verdicts])[apple],
-        (graded == truth)[apple],
-    )
+    confidence = np.array([verdict.confidence for verdict in verdicts])[apple]
+    right = (graded == truth)[apple]
     sure, sound = confidence >= UNSURE_BELOW, apple & (truth != names.DEFECTIVE)
     apples = [photo for photo, kept in zip(photos, apple, strict=True) if kept]
     return {
@@ -105,17 +104,10 @@ def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
         if not any(len(boxes) for boxes, _ in truths):
             boxed = [bool(apple.defects) for n in chosen for apple in reports[n].apples]
             return {"photos": len(chosen), "apples": len(boxed), "apples_boxed": mean(boxed)}
-        scores = {"photos": len(chosen), "mAP": mean_ap(truths, [ranked[n] for n in chosen])}
-        errors = [
-            _share_error(items[n], reports[n])
-            for n in chosen
-            if items[n].mask and len(reports[n].apples) == 1
-        ]
-        return (
-            scores
-            | {"damage_share_error": mean(errors)}
-            | box_scores(truths, [_shown(reports[n]) for n in chosen])
-        )
+        scores: Scores = {"photos": len(chosen), "mAP": mean_ap(truths, [ranked[n] for n in chosen])}
+        masked = [n for n in chosen if items[n].mask and len(reports[n].apples) == 1]
+        scores["damage_share_error"] = mean([_share_error(items[n], reports[n]) for n in masked])
+        return scores | box_scores(truths, [_shown(reports[n]) for n in chosen])
 
     return by_source([item.path for item in items], score)
 
@@ -130,10 +122,7 @@ def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
         folder: mean(np.isin(given, [names.RIPE, names.UNRIPE] if folder == "sound" else [folder]))
         for folder, given in answers.items()
     }
-    counts = {
-        folder: {grade: given.count(grade) for grade in sorted(set(given))}
-        for folder, given in answers.items()
-    }
+    counts = {folder: dict(Counter(sorted(given))) for folder, given in answers.items()}
     return {"mean": mean(list(accuracy.values())), "accuracy": accuracy, "answers": counts}
 
 

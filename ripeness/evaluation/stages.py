@@ -75,10 +75,8 @@ def stage_accuracy(ripener: Ripener, judge: StageClassifier, items: list[Item]) 
 def evaluate_stages(crop: str | Path, data: Path, split: str = "test") -> dict[str, Any]:
     """Score a crop's weights on one split of a staged set, with a judge trained on its training split."""
     staged = read_staged(data, crop_of(checkpoints.find(crop)).stages)
-    items = photos_of(staged, split, SPLITS)
-    return stage_accuracy(
-        lambda photo, days: Ripening(photo, crop).frames(days, 4 * SIDE), StageClassifier(staged), items
-    )
+    items, judge = photos_of(staged, split, SPLITS), StageClassifier(staged)
+    return stage_accuracy(lambda photo, days: Ripening(photo, crop).frames(days, 4 * SIDE), judge, items)
 
 
 def _photos(items: list[Item]) -> Iterator[Image.Image]:

@@ -27,9 +27,8 @@ def lpips_vgg() -> nn.Module:
     with warnings.catch_warnings(action="ignore"):  # it calls torchvision in the old way
         metric = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
     weights = pretrained(VGG).state_dict()
-    metric.net.load_state_dict(
-        {key: weights[f"features.{key.split('.', 1)[1]}"] for key in metric.net.state_dict()}
-    )
+    ours = {key: weights[f"features.{key.split('.', 1)[1]}"] for key in metric.net.state_dict()}
+    metric.net.load_state_dict(ours)
     return metric.eval().requires_grad_(False).to(memory_format=torch.channels_last)
 
 
@@ -43,6 +42,5 @@ def lpips_distance(metric: nn.Module, one: Tensor, other: Tensor) -> float:
 def inception_features(network: nn.Module, images: Tensor) -> Tensor:
     """Pooled features of images in 0..1, enlarged bilinearly to 299 px and scaled to -1..1."""
     batches = (F.interpolate(batch, (299, 299), mode="bilinear", antialias=True) for batch in images.split(8))
-    return torch.cat(
-        [network((2 * batch - 1).contiguous(memory_format=torch.channels_last)) for batch in batches]
-    )
+    scaled = ((2 * batch - 1).contiguous(memory_format=torch.channels_last) for batch in batches)
+    return torch.cat([network(batch) for batch in scaled])

@@ -33,12 +33,8 @@ def save_timelapse(
     # One palette and one fixed grain for all days: no banding, and a background that holds still.
     palette = Image.fromarray(np.vstack([frame[::3, ::3] for frame in frames[::4]])).quantize(255)
     grain = np.random.default_rng(0).integers(-3, 4, (*frames[0].shape[:2], 1), np.int16)
-    first, *rest = (
-        Image.fromarray((frame + grain).clip(0, 255).astype(np.uint8)).quantize(
-            palette=palette, dither=Image.Dither.NONE
-        )
-        for frame in frames
-    )
+    grainy = (Image.fromarray((frame + grain).clip(0, 255).astype(np.uint8)) for frame in frames)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in grainy)
     gif, durations = io.BytesIO(), [600, *[70] * (LAST_DAY - 1), 1200]
     first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, comment=COMMENT)
     return save_output(path, gif.getvalue(), spare)

@@ -33,19 +33,14 @@ class DayCode(nn.Module):
         waves = torch.cos(torch.pi * days[:, None] / LAST_DAY * torch.linspace(0.5, 4, DAY_WIDTH))
         self.classes = nn.Parameter(torch.randn(stages, CLASS_WIDTH) * (0.1 if smooth else 1))
         self.days = nn.Parameter(waves if smooth else torch.randn_like(waves))
-        self.register_buffer(
-            "blur", (-0.5 * ((days[:, None] - days) / 2.5) ** 2).softmax(1), persistent=False
-        )
+        blur = (-0.5 * ((days[:, None] - days) / 2.5) ** 2).softmax(1)
+        self.register_buffer("blur", blur, persistent=False)
 
     def forward(self, day: Tensor) -> Tensor:
         stage = day * len(self.classes) / LAST_DAY
-        if not self.smooth:
-            return torch.cat(
-                [interpolate_rows(self.classes, stage.floor()), interpolate_rows(self.days, day)], -1
-            )
         # Blending neighbouring rows keeps the slider from jumping at a stage's border.
-        blended = interpolate_rows(self.classes, stage - 0.5), interpolate_rows(self.blur @ self.days, day)
-        return torch.cat(blended, -1)
+        stage, days = (stage - 0.5, self.blur @ self.days) if self.smooth else (stage.floor(), self.days)
+        return torch.cat([interpolate_rows(self.classes, stage), interpolate_rows(days, day)], -1)
 
 
 class SelfAttention(nn.Module):

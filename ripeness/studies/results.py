@@ -1,5 +1,6 @@
 """What a study found: one JSON file, written by its run and read by the tabs."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +41,6 @@ def available(study: str, runs: bool = True) -> dict[str, Results]:
         files |= {f"{f.parent.name} (run)": f for f in sorted(paths.runs_folder().glob("*/results.json"))}
     found = {}
     for label, file in files.items():
-        try:
+        with suppress(InputError):
             found[label] = read(file)
-        except InputError:
-            continue
     return {label: each for label, each in found.items() if each.study == study}

@@ -40,13 +40,8 @@ class Study(ABC, Generic[OptionsT]):
         self.session.report(state="training")
         findings = self.conduct()
         budget = {"steps": self.spec.steps} if self.spec.steps else {"minutes": self.spec.minutes}
-        found = results.Results(
-            study=self.spec.task,
-            data=self.spec.data.name,
-            budget=budget,
-            hardware=devices.describe(self.device),
-            findings=findings,
-        )
+        task, data, hardware = self.spec.task, self.spec.data.name, devices.describe(self.device)
+        found = results.Results(study=task, data=data, budget=budget, hardware=hardware, findings=findings)
         write_text(self.run.results, found.model_dump_json(indent=1) + "\n")
         self.session.report(progress=1.0)
 

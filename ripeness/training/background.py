@@ -63,13 +63,15 @@ def launch(run: Run) -> None:
         status = run.status
         if status.active or status.state == "finished":
             raise InputError(f"{run.name} is already {'running' if status.active else 'finished'}.")
+        # On a Space the package is not installed, only present.
+        python_path = os.pathsep.join(filter(None, [str(paths.ROOT), os.environ.get("PYTHONPATH")]))
         with run.log_file.open("ab") as log:
             process = subprocess.Popen(
                 [sys.executable, "-m", "ripeness", "train", "--resume", str(run.folder.resolve())],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=os.environ | {"PYTHONPATH": _python_path(), "PYTHONUNBUFFERED": "1"},
+                env=os.environ | {"PYTHONPATH": python_path, "PYTHONUNBUFFERED": "1"},
                 start_new_session=True,
                 creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
@@ -90,8 +92,3 @@ def _give_way(pid: int) -> None:
         psutil.Process(pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", nice))
         # Linux shares the CPU between sessions first, and a detached process is a session of its own.
         Path(f"/proc/{pid}/autogroup").write_text(str(nice))
-
-
-def _python_path() -> str:
-    """On a Space the package is not installed, only present."""
-    return os.pathsep.join(filter(None, [str(paths.ROOT), os.environ.get("PYTHONPATH")]))

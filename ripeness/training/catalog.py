@@ -70,9 +70,8 @@ def create(folder: Path, spec: Spec) -> Run:
         # A link lists a run that lives elsewhere. Windows may refuse one; the run works without it.
         with contextlib.suppress(OSError):
             paths.runs_folder().mkdir(parents=True, exist_ok=True)
-            folder_for(free_name(folder.name, paths.runs_folder())).symlink_to(
-                folder, target_is_directory=True
-            )
+            link = folder_for(free_name(folder.name, paths.runs_folder()))
+            link.symlink_to(folder, target_is_directory=True)
     return run
 
 
@@ -105,11 +104,15 @@ def list_runs() -> list[Run]:
     return [run for _, run in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
+def unreadable_runs(readable: list[Run]) -> list[Run]:
+    runs = (Run(file.parent) for file in sorted(paths.runs_folder().glob("*/run.json")))
+    return [run for run in runs if run not in readable]
+
+
 def summaries() -> list[dict[str, Any]]:
     """Every run as `ripeness runs --json` prints it. Those that cannot be read come last, with the cause."""
     readable = list_runs()
-    others = [Run(file.parent) for file in sorted(paths.runs_folder().glob("*/run.json"))]
-    return [summary(run) for run in dict.fromkeys(readable + others)]
+    return [summary(run) for run in readable + unreadable_runs(readable)]
 
 
 def summary(run: Run) -> dict[str, Any]:
@@ -142,18 +145,17 @@ def delete(run: Run) -> None:
         link.unlink()
 
 
-def weights_of(run: Run) -> Path:
+def weight_files(run: Run) -> list[Path]:
     if not run.has_weights:
         raise InputError(f"{run.name} has no weights yet.")
-    return run.checkpoint
+    return [file for name in CHECKPOINT_FILES if (file := run.checkpoint / name).exists()]
 
 
 def zip_weights(run: Run, target: Path) -> Path:
-    checkpoint = weights_of(run)
+    files = weight_files(run)
     with zipfile.ZipFile(target, "w") as archive:
-        for name in CHECKPOINT_FILES:
-            if (checkpoint / name).exists():
-                archive.write(checkpoint / name, f"{run.name}/{name}")
+        for file in files:
+            archive.write(file, f"{run.name}/{file.name}")
     return target
 
 

@@ -12,27 +12,20 @@ from ripeness import checkpoints, paths
 from ripeness.errors import InputError
 from ripeness.files import free_name
 from ripeness.training import catalog
-from ripeness.training.run import CHECKPOINT_FILES, Run, Spec, Status, copy_checkpoint
+from ripeness.training.run import Run, Spec, Status, copy_checkpoint
 
 
 def push(run: Run, repo: str, public: bool = False, token: str | None = None) -> str:
     """Upload a run's checkpoint, and none of its photos, samples or logs. Returns the model's address."""
-    checkpoint = catalog.weights_of(run)
+    files = catalog.weight_files(run)
     token = token or huggingface_hub.get_token()
     if not token:
         raise InputError("Pushing needs a Hugging Face token with write access. Run `hf auth login`.")
     api = huggingface_hub.HfApi(token=token)
     with hub_errors(repo):
         address = api.create_repo(repo, private=not public, exist_ok=True)
-        api.create_commit(
-            address.repo_id,
-            [
-                huggingface_hub.CommitOperationAdd(name, checkpoint / name)
-                for name in CHECKPOINT_FILES
-                if (checkpoint / name).exists()
-            ],
-            commit_message=f"Upload {run.name}",
-        )
+        uploads = [huggingface_hub.CommitOperationAdd(file.name, file) for file in files]
+        api.create_commit(address.repo_id, uploads, commit_message=f"Upload {run.name}")
     return str(address)
 
 

@@ -9,8 +9,8 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ripeness.training import devices
-from ripeness.training.clock import Clock
 from ripeness.training.session import Session
+from ripeness.training.state import Clock
 
 REPORT_SECONDS = 3.0
 SAY_SECONDS = 15.0
@@ -23,16 +23,9 @@ class Meter:
         self.sums: dict[str, Tensor] = {}  # left on the device until they are reported
         self.counts: Counter[str] = Counter()
         self.said = self.recorded = -float("inf")
-        self.bar = tqdm(
-            total=100, bar_format="{l_bar}{bar}|{postfix}", disable=None if session.main else True
-        )
+        hidden = None if session.main else True  # None shows it only on a terminal
+        self.bar = tqdm(total=100, bar_format="{l_bar}{bar}|{postfix}", disable=hidden)
         self.restart()
-
-    def __enter__(self) -> "Meter":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.bar.close()
 
     def restart(self) -> None:
         self.since, self.steps = time.monotonic(), 0

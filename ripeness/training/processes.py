@@ -22,8 +22,7 @@ class Processes:
             return
         gradients = []
         for parameter in parameters:
-            if parameter.grad is None:
-                parameter.grad = torch.zeros_like(parameter)
+            parameter.grad = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
             gradients.append(parameter.grad)
         _unflatten(reduce(_flatten(gradients), "mean"), gradients)
 

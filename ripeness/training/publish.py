@@ -8,9 +8,9 @@ from torch import nn
 
 from ripeness import checkpoints
 from ripeness.files import atomic
-from ripeness.training.clock import Clock
 from ripeness.training.registry import TASKS
 from ripeness.training.session import Session
+from ripeness.training.state import Clock
 from ripeness.training.task import Task
 
 

@@ -1,6 +1,6 @@
 """Every task and study that can be trained. The command and the page both read this list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -26,62 +26,45 @@ class Entry:
         return resolve_name(self.presets)
 
 
+def _task(summary: str, data: Data, task: str, presets: str = "PRESETS") -> Entry:
+    """`task` is a "module:Class" in this package. Its presets are in the options.py beside that module."""
+    folder = task.rpartition(".")[0]
+    return Entry(summary, data, f"ripeness.{task}", f"ripeness.{folder}.options:{presets}")
+
+
+def _study(tab: str, summary: str, data: Data, study: str, presets: str = "PRESETS") -> Entry:
+    return replace(_task(summary, data, f"studies.{study}", presets), study=True, shown_in=tab)
+
+
 def _apple_study(about: str, data: Data, study: str, presets: str) -> Entry:
-    folder = "ripeness.studies.apples"
-    return Entry(f"Study: {about}", data, f"{folder}.{study}", f"{folder}.options:{presets}", True, "Grade")
+    return _study("Grade", f"Study: {about}", data, f"apples.{study}", presets)
 
 
 # Tasks are built on this folder, so all of them, the ripening methods too, are named here and not imported.
-_METHODS = "ripeness.ripening.methods"
+_METHODS = resolve_name("ripeness.ripening.methods.registry:METHODS").values()
 TASKS = {
-    **{
-        each.task: Entry(
-            each.summary, "stages", f"{_METHODS}.{each.trainer}", f"{_METHODS}.{each.task}.options:PRESETS"
-        )
-        for each in resolve_name(f"{_METHODS}.registry:METHODS").values()
-        if each.trainer
-    },
-    "matte": Entry(
-        "The fruit matte alone, for one crop or several",
-        "stages",
-        "ripeness.seeing.task:MatteTask",
-        "ripeness.seeing.options:PRESETS",
-    ),
-    "grader": Entry(
+    **{m.task: _task(m.summary, "stages", f"ripening.methods.{m.trainer}") for m in _METHODS if m.trainer},
+    "matte": _task("The fruit matte alone, for one crop or several", "stages", "seeing.task:MatteTask"),
+    "grader": _task(
         "Grades a cropped apple unripe, ripe or defective",
         "classes",
-        "ripeness.apples.grader_task:GraderTask",
-        "ripeness.apples.options:GRADER",
+        "apples.grader_task:GraderTask",
+        "GRADER",
     ),
-    "finder": Entry(
-        "Finds each apple in a photo",
-        "boxes",
-        "ripeness.apples.detector_task:FinderTask",
-        "ripeness.apples.options:FINDER",
-    ),
-    "defects": Entry(
-        "Boxes the defects on an apple",
-        "boxes",
-        "ripeness.apples.detector_task:DefectTask",
-        "ripeness.apples.options:DEFECTS",
-    ),
-    "damage": Entry(
-        "Draws damage on sound apples",
-        "boxes",
-        "ripeness.apples.gan.task:DamageTask",
-        "ripeness.apples.gan.options:PRESETS",
-    ),
-    "peer-grader": Entry(
+    "finder": _task("Finds each apple in a photo", "boxes", "apples.detector_task:FinderTask", "FINDER"),
+    "defects": _task("Boxes the defects on an apple", "boxes", "apples.detector_task:DefectTask", "DEFECTS"),
+    "damage": _task("Draws damage on sound apples", "boxes", "apples.gan.task:DamageTask"),
+    "peer-grader": _task(
         "A published classifier, to compare with the grader",
         "classes",
-        "ripeness.apples.peers.tasks:PeerGraderTask",
-        "ripeness.apples.peers.options:GRADER",
+        "apples.peers.tasks:PeerGraderTask",
+        "GRADER",
     ),
-    "peer-defects": Entry(
+    "peer-defects": _task(
         "A torchvision detector, to compare with the defect detector",
         "boxes",
-        "ripeness.apples.peers.tasks:PeerDefectTask",
-        "ripeness.apples.peers.options:DEFECTS",
+        "apples.peers.tasks:PeerDefectTask",
+        "DEFECTS",
     ),
     "study-graders": _apple_study(
         "the apple grader against published classifiers", "classes", "paper:GraderStudy", "GRADERS"
@@ -107,21 +90,17 @@ TASKS = {
         "generated:GanDefectStudy",
         "GAN_DEFECTS",
     ),
-    "study-classifier": Entry(
+    "study-classifier": _study(
+        "Balance",
         "Study: whether generated images make a stage classifier better",
         "stages",
-        "ripeness.studies.classifier.study:ClassifierStudy",
-        "ripeness.studies.classifier.options:PRESETS",
-        study=True,
-        shown_in="Balance",
+        "classifier.study:ClassifierStudy",
     ),
-    "compare": Entry(
+    "compare": _study(
+        "Compare",
         "A study: trains and scores two RipenessGANs, CycleGAN and DDPM, each for the whole budget",
         "stages",
-        "ripeness.studies.compare.study:Comparison",
-        "ripeness.studies.compare.options:PRESETS",
-        study=True,
-        shown_in="Compare",
+        "compare.study:Comparison",
     ),
 }
 

@@ -130,9 +130,8 @@ class Run:
             version, _ = fields["format_version"], fields["created"]  # another tool's run.json lacks these
             newer = version > FORMAT_VERSION
         except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{self.folder} is not a run: it has no readable Ripeness Lab run.json."
-            ) from None
+            message = f"{self.folder} is not a run: it has no readable Ripeness Lab run.json."
+            raise InputError(message) from None
         if newer:
             raise InputError(f"{self.folder} has format {version}: upgrade Ripeness Lab.")
         try:

@@ -1,7 +1,10 @@
 """The one training loop."""
 
 import copy
+import hashlib
 import math
+import os
+import shutil
 import time
 from pkgutil import resolve_name
 
@@ -10,9 +13,9 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from ripeness.files import write_text
+from ripeness.photos import photos_in
 from ripeness.training import devices
-from ripeness.training.cache import open_cache
-from ripeness.training.clock import Clock
 from ripeness.training.failures import Diverged, Stopped
 from ripeness.training.meter import Meter
 from ripeness.training.processes import Processes
@@ -20,7 +23,7 @@ from ripeness.training.publish import publish
 from ripeness.training.registry import TASKS, options_for
 from ripeness.training.run import copy_checkpoint
 from ripeness.training.session import Session
-from ripeness.training.state import load_state, save_state
+from ripeness.training.state import Clock, load_state, save_state
 from ripeness.training.task import Setup, Step, Task
 
 FIRST_LOOK_SECONDS = 20.0  # the first samples come early, so that a run on the wrong data shows it
@@ -38,17 +41,16 @@ class Trainer:
         devices.activate(self.device)
 
         if session.main:
-            open_cache(session)
+            _open_cache(session)
         start = self.run.start if self.spec.start else None
         setup = Setup(self.spec.data, self.run.cache, self.device, start, self.spec.stages)
         with self.processes.state.main_process_first():  # it fills the cache for the others
             torch.manual_seed(self.options.seed)
             self.task: Task = resolve_name(TASKS[self.spec.task].task)(self.options, setup)
-        self.ema = copy.deepcopy(self.task.model).requires_grad_(False).eval()
+        model, auxiliary = self.task.model, self.task.auxiliary
+        self.ema = copy.deepcopy(model).requires_grad_(False).eval()
         # These names are keys in the state file, so stopped runs depend on them.
-        self.modules = nn.ModuleDict(
-            {"model": self.task.model, "ema": self.ema, "aides": self.task.auxiliary}
-        )
+        self.modules = nn.ModuleDict({"model": model, "ema": self.ema, "aides": auxiliary})
         devices.place(self.modules, self.task.optimizers, self.device)
 
         saved = self.run.state.exists()
@@ -57,13 +59,11 @@ class Trainer:
         self.rates = [group["lr"] * 0.5**self.spec.divergences for group in self.groups]
         self.processes.copy_from_main(_floats(self.modules))
         # Listed once: walking the networks on every step would cost a small one a tenth of its time.
-        self.weights, self.averages = _floats(self.task.model), _floats(self.ema)
-        self.buffers = [
-            b for b in (*self.task.model.buffers(), *self.task.auxiliary.buffers()) if b.is_floating_point()
-        ]
+        self.weights, self.averages = _floats(model), _floats(self.ema)
+        self.buffers = [b for b in (*model.buffers(), *auxiliary.buffers()) if b.is_floating_point()]
         devices.keep_freed_memory()
         self.compiled = devices.compile_mode(self.options.compile, self.device, self.spec)
-        for network in (self.task.model, self.task.auxiliary):
+        for network in (model, auxiliary):
             devices.compile_networks(network, self.compiled)
         # Losses and gradient norms, summed on the device: one NaN stays in it, and no step waits to look.
         self.health = torch.zeros((), device=self.device)
@@ -83,7 +83,8 @@ class Trainer:
         save_at = clock.seconds + self.options.save_seconds
         look_at = clock.seconds + min(self.options.validate_seconds, FIRST_LOOK_SECONDS)
         stopping = False
-        with Meter(session, clock, self.options.batch_size * self.processes.count, self.device) as meter:
+        meter = Meter(session, clock, self.options.batch_size * self.processes.count, self.device)
+        with meter.bar:
             while clock.progress(self.spec) < 1 and not stopping:
                 before, used = clock.progress(self.spec), time.process_time()
                 meter.add(self.step(before))
@@ -160,6 +161,18 @@ class Trainer:
             publish(self.session, self.task, self.ema, self.clock, self.processes.count)
             if keep:
                 copy_checkpoint(self.run.checkpoint, self.run.snapshot(self.clock.step))
+
+
+def _open_cache(session: Session) -> None:
+    """Make the cache folder, and empty it if photos were added, removed or replaced since it was filled."""
+    run, digest = session.run, hashlib.sha256()
+    for path in photos_in(run.spec.data):
+        digest.update(os.fsencode(f"{path}:{path.stat().st_size}\n"))
+    stamp = run.cache / "photos.sha256"
+    if stamp.exists() and stamp.read_text() != digest.hexdigest():
+        session.say("The photos have changed since this run began. It goes on with those that are there now.")
+        shutil.rmtree(run.cache)
+    write_text(stamp, digest.hexdigest())
 
 
 def _floats(module: nn.Module) -> list[Tensor]:

@@ -14,8 +14,8 @@ import ripeness
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
 from ripeness.training import background, catalog, devices, failures, state
-from ripeness.training.clock import Clock
 from ripeness.training.run import Run, Status
+from ripeness.training.state import Clock
 from ripeness.training.trainer import Trainer
 
 OFTEN = {"save_seconds": 1e-9}

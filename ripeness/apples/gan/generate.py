@@ -112,16 +112,11 @@ def _apples(source: GradeSet | DefectSet, size: int, rng: np.random.Generator) -
 
     def crops(item: Boxed) -> Iterator[GeneratedApple]:
         if isinstance(source, DefectSet):
-            return ((item.path, "", brightened(crop)) for crop in source.crops([item], size))
-        sound = list(DAYS)
-        return (
-            (
-                item.path,
-                sound[crop.labels[0]],
-                replace(crop, pixels=np.pad(crop.pixels, [(0, 0), (0, 0), (0, 1)])),
-            )
-            for crop in source.crops([item], size, sound)
-        )
+            yield from ((item.path, "", brightened(crop)) for crop in source.crops([item], size))
+        else:
+            for crop in source.crops([item], size, sound := list(DAYS)):
+                undamaged = np.pad(crop.pixels, [(0, 0), (0, 0), (0, 1)])
+                yield item.path, sound[crop.labels[0]], replace(crop, pixels=undamaged)
 
     while True:
         found = False

@@ -39,9 +39,8 @@ class DamageGenerator(nn.Module):
         light = (skin.mean(1, keepdim=True) + FLOOR) / (colour.mean(1)[:, None, None, None] + FLOOR)
         grain, code = (torch.randn(s, generator=noise).to(area) for s in (area.shape, (len(area), NOISE)))
         wanted = torch.cat([4 * colour - 2, 2 * dark[:, None]], 1)
-        features = self.unet(
-            torch.cat([2 * area - 1, light.log(), 0.5 * grain], 1), torch.cat([wanted, code], 1)
-        )
+        seen = torch.cat([2 * area - 1, light.log(), 0.5 * grain], 1)
+        features = self.unet(seen, torch.cat([wanted, code], 1))
         change = self.out(features + self.hint(wanted)[..., None, None].to(features)).float()
         return (hole * 3 * (change / 3).tanh()).exp()
 

@@ -35,9 +35,8 @@ def outline(box: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """A random uneven blob that touches all four sides of a box."""
     angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
     waves = np.arange(2, 8)[:, None]
-    reach = np.exp(
-        (rng.normal(0, 0.22, (6, 1)) / waves * np.cos(waves * angles + rng.uniform(0, 7, (6, 1)))).sum(0)
-    )
+    heights, phases = rng.normal(0, 0.22, (6, 1)) / waves, rng.uniform(0, 7, (6, 1))
+    reach = np.exp((heights * np.cos(waves * angles + phases)).sum(0))
     points = reach[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     points = box[:2] + (points - points.min(0)) / np.ptp(points, axis=0) * (box[2:] - box[:2])
     area = np.zeros((size, size), np.uint8)

@@ -9,16 +9,11 @@ from PIL import Image
 from torch import Tensor, nn
 
 from ripeness.apples.datasets import defect_data
-from ripeness.apples.gan.generator import (
-    DamageConfig,
-    DamageGenerator,
-    darkness,
-    load_generator,
-    parts,
-)
+from ripeness.apples.gan.generator import DamageConfig, DamageGenerator, darkness, load_generator, parts
 from ripeness.apples.gan.options import DamageOptions
 from ripeness.apples.gan.patches import patch_of, square_around
 from ripeness.apples.store import Samples
+from ripeness.data.splits import shuffled
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 from ripeness.nn.grids import as_tensor, grid
@@ -89,12 +84,10 @@ class DamageTask(Task[DamageOptions]):
 
 def _lesions(crops: Samples) -> tuple[np.ndarray, np.ndarray]:
     """Each clear lesion's patch, and its width, height and darkness, in a fixed random order."""
-    found = [
-        (n, box) for n, boxes in enumerate(crops.boxes) for box in boxes if max(box[2:] - box[:2]) < LARGEST
-    ]
+    every = ((number, box) for number, boxes in enumerate(crops.boxes) for box in boxes)
+    found = [(number, box) for number, box in every if max(box[2:] - box[:2]) < LARGEST]
     patches, lesions = [], []
-    for place in np.random.default_rng(0).permutation(len(found))[:MAX_LESIONS]:
-        number, box = found[place]
+    for number, box in shuffled(found, np.random.default_rng(0))[:MAX_LESIONS]:
         patch = patch_of(crops[number].pixels, square_around(box, CROP))
         if (dark := float(darkness(as_tensor(patch[None])))) > FAINTEST:
             patches.append(patch)

@@ -42,18 +42,15 @@ def _body(network: str, pretrained: bool) -> tuple[nn.Module, int]:
         body = timm.create_model(ON_THE_HUB[network], pretrained=pretrained, num_classes=0)
         return body, body.num_features
     if network == "GoogLeNet":
-        if pretrained:
-            body = models.googlenet(weights="DEFAULT")
-        else:
-            body = models.googlenet(aux_logits=False, transform_input=True, init_weights=False)
+        untrained = {"aux_logits": False, "transform_input": True, "init_weights": False}
+        body = models.googlenet(weights="DEFAULT") if pretrained else models.googlenet(**untrained)
         body.fc = nn.Identity()
         return body, 1024
     if network == "ZFNet" and pretrained:
         raise InputError("ZFNet has no ImageNet weights to download. Use weights=random.")
     # timm's VGG has a convolutional head, which a CPU runs several times slower.
-    body = (models.vgg19 if network == "VGG-19" else models.alexnet)(
-        weights="DEFAULT" if pretrained else None
-    )
+    make = models.vgg19 if network == "VGG-19" else models.alexnet
+    body = make(weights="DEFAULT" if pretrained else None)
     body.classifier[-1] = nn.Identity()
     if network == "ZFNet":  # AlexNet's layout, with finer first layers and wider filters
         layers = [(0, 3, 96, 7, 2, 1), (3, 96, 256, 5, 2, 0), (6, 256, 384, 3, 1, 1), (8, 384, 384, 3, 1, 1)]

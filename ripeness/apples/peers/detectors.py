@@ -59,9 +59,8 @@ class PeerDetector(nn.Module):
     def forward(self, pixels: Tensor) -> tuple[list[Tensor], list[Tensor]]:
         found = self.net(list(pixels.permute(0, 3, 1, 2).float()))
         defects = [(own, own["labels"] == 1) for own in found]
-        return [own["boxes"][kept] for own, kept in defects], [
-            own["scores"][kept, None] for own, kept in defects
-        ]
+        boxes = [own["boxes"][kept] for own, kept in defects]
+        return boxes, [own["scores"][kept, None] for own, kept in defects]
 
 
 def _detector(network: str, backbone: Backbone, size: int) -> nn.Module:

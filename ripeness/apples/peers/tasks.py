@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ripeness.apples.config import NetworkConfig
@@ -44,10 +43,7 @@ class PeerTask(AppleTask[Any]):
 class PeerGraderTask(PeerTask, GraderTask):
     def step(self, step: Step) -> dict[str, Tensor | float]:
         views, labels = self.draw(self.options.batch_size, step.rng)
-        logits, smoothing = self.model(self.tensor(views)), self.options.label_smoothing
-        return self.learn(
-            step, {"labels": F.cross_entropy(logits, self.tensor(labels), label_smoothing=smoothing)}
-        )
+        return self.learn(step, {"labels": self.label_loss(self.model(self.tensor(views)), labels)})
 
 
 class PeerDefectTask(PeerTask, DefectTask):

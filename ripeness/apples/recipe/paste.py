@@ -35,17 +35,14 @@ def tight(rgba: np.ndarray) -> np.ndarray:
 def paste(scene: np.ndarray, rgba: np.ndarray, box: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Put a cut-out in a box (0 to 1), lit from a random side and partly in the scene's light."""
     x0, y0, x1, y1 = window(box, scene.shape, 0)
-    rgba = resize_by_halves(
-        np.ascontiguousarray(np.rot90(rgba, rng.choice([0, 0, 1, 2, 3]))), x1 - x0, y1 - y0
-    )
+    turned = np.ascontiguousarray(np.rot90(rgba, rng.choice([0, 0, 1, 2, 3])))
+    rgba = resize_by_halves(turned, x1 - x0, y1 - y0)
     down, across = np.ogrid[-1 : 1 : 1j * (y1 - y0), -1 : 1 : 1j * (x1 - x0)]  # type: ignore[misc]
     light = (1 + rng.uniform(-0.3, 0.1) * down + rng.uniform(-0.2, 0.2) * across)[..., None]
     cast = ((scene[::4, ::4].mean((0, 1)) + 30) / 165) ** rng.uniform(0, 0.5)
     alpha = rgba[..., 3:] / 255
-    scene = scene.copy()
-    scene[y0:y1, x0:x1] = (
-        alpha * (rgba[..., :3] * light * cast).clip(0, 255) + (1 - alpha) * scene[y0:y1, x0:x1]
-    )
+    scene, lit = scene.copy(), (rgba[..., :3] * light * cast).clip(0, 255)
+    scene[y0:y1, x0:x1] = alpha * lit + (1 - alpha) * scene[y0:y1, x0:x1]
     return scene
 
 

@@ -13,13 +13,14 @@ from PIL import Image
 from ripeness.apples.cropping import areas, cut, ovals, shared
 from ripeness.apples.finder import Finder
 from ripeness.apples.recipe import paste
-from ripeness.apples.recipe.mine import mined
 from ripeness.apples.recipe.stock import Scene, Stock, pixels_of, source_of
 from ripeness.data.boxes import save_yolo
 from ripeness.nn.resizing import resize_by_halves
 from ripeness.photos import photos_in
 
 T = TypeVar("T")
+NOT_APPLES = {"other": 9, "grocery": 2, "avocado": 1}  # how many of the finder's boxes to take from a photo
+CLOSE_UPS = {"bbch76": 0.3, "fuji": 0.12, "bbch81": 0.1, "shop": 0.15}  # share of crops used as whole photos
 HELD_OUT = "studio"  # never trained on, so that validation has a source the models have not met
 
 
@@ -28,9 +29,7 @@ class Sets:
         self.stock, self.scenes, self.out = stock, stock.scenes, out
         self.rng = np.random.default_rng(0)
         self.trees = [scene for scene in self.scenes["rf100"] + self.scenes["web"] if scene.leafy()]
-        self.tables = [
-            scene for scene in self.scenes["rf100"] if 0 < len(scene.boxes) < 12 and not scene.leafy()
-        ]
+        self.tables = [s for s in self.scenes["rf100"] if 0 < len(s.boxes) < 12 and not s.leafy()]
         self.orchards = self.scenes["bbch76"] + self.scenes["bbch81"]
 
     def write_grades(self, finder: Finder | None = None) -> None:
@@ -38,7 +37,7 @@ class Sets:
         crops, folder = self._graded(), self.out / ("grades-mined" if finder else "grades")
         if finder:
             self.rng = np.random.default_rng(1)
-            crops = chain(crops, mined(self.stock, finder), self._blushing())
+            crops = chain(crops, self._mined(finder), self._blushing())
         for split in ("train", "val"):
             for path in photos_in(self.stock.apples / "grades" / split):
                 place = "val" if source_of(path) == HELD_OUT else split
@@ -46,49 +45,30 @@ class Sets:
         for number, (source, grade, crop) in enumerate(crops):
             scale = min(1, 224 / max(crop.shape))
             crop = resize_by_halves(crop, round(crop.shape[1] * scale), round(crop.shape[0] * scale))
-            _save(crop, folder / "train" / grade / f"{source}_m{number}.jpg")
+            (folder / "train" / grade).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(crop).save(folder / "train" / grade / f"{source}_m{number}.jpg", quality=92)
 
     def write_find(self, second: bool = False) -> None:
         folder = self._start_boxes("find", ["val"], "find-green" if second else "find")
         scenes = self.scenes
-        bins = [
-            scene for scene in scenes["shop"] if areas(scene.boxes).sum() > 0.5
-        ]  # the rest lack many boxes
-        real = (
-            scenes["rf100"] * 2
-            + self.orchards
-            + bins * 3
-            + scenes["web"]
-            + scenes["rot"][::2]
-            + scenes["ssda"][::4]
-        )
+        bins = [s for s in scenes["shop"] if areas(s.boxes).sum() > 0.5]  # the rest lack many boxes
+        real = scenes["rf100"] * 2 + self.orchards + bins * 3 + scenes["web"]
+        real += scenes["rot"][::2] + scenes["ssda"][::4]
         others = scenes["other"] * 2 + scenes["grocery"][::2] + scenes["tomato"][::4] + scenes["avocado"][::3]
         if second:
             real += self._green_scenes()
-            others = [
-                s
-                for s in others
-                if not (s.name.startswith("tomato") and paste.greenness(paste.middle(s.pixels)).mean() > 0.5)
-            ]
-        for number, scene in enumerate(
-            [*real, *(Scene(s.name, s.pixels) for s in others), *self._pasted_scenes()]
-        ):
+            others = [s for s in others if not (s.name.startswith("tomato") and _is_green(s.pixels))]
+        negatives = [Scene(scene.name, scene.pixels) for scene in others]
+        for number, scene in enumerate([*real, *negatives, *self._pasted_scenes()]):
             save_yolo(folder, f"{scene.name}-{number}", scene.pixels, scene.boxes, scene.damaged)
 
     def write_defects(self) -> None:
         folder = self._start_boxes("defects", ["train", "val"], "defects")
-        sound = [
-            crop
-            for scene in self.scenes["rf100"]
-            if not scene.damaged.any()
-            for crop in scene.crops(0, 90, 0.12)[:2]
-        ]
+        undamaged = [scene for scene in self.scenes["rf100"] if not scene.damaged.any()]
+        sound = [crop for scene in undamaged for crop in scene.crops(0, 90, 0.12)[:2]]
         sound += [self._placed(self._sound(), leafy=number % 2 == 0) for number in range(120)]
-        graded = [
-            path
-            for path in photos_in(self.stock.apples / "grades/train")
-            if source_of(path) in ("shop", "fuji", "bbch76", "bbch81")
-        ]
+        photos = photos_in(self.stock.apples / "grades/train")
+        graded = [path for path in photos if source_of(path) in ("shop", "fuji", "bbch76", "bbch81")]
         for number, crop in enumerate(sound + [pixels_of(path) for path in graded[::12]]):
             save_yolo(folder, f"sound_m{number}", crop, np.zeros((0, 4)), [])
         for number in range(220):
@@ -114,11 +94,8 @@ class Sets:
                 yield "backdrop", "other", cut(scene.pixels, spot)
 
         # The real unripe apples are all small and blurred. These are sharp, as on a phone.
-        for scenes, grade, repeats in (
-            (self.trees, "unripe", 4),
-            (self.tables, "ripe", 1),
-            (self.scenes["bbch81"], "unripe", 1),
-        ):
+        painted = (self.trees, "unripe", 4), (self.tables, "ripe", 1), (self.scenes["bbch81"], "unripe", 1)
+        for scenes, grade, repeats in painted:
             for crop in (crop for scene in scenes for crop in scene.crops(0, 44, 0.14)[:5]):
                 if paste.redness(paste.middle(crop)).mean() > 0.5:
                     yield from (("painted", grade, paste.turn_green(crop, rng)) for _ in range(repeats))
@@ -136,6 +113,16 @@ class Sets:
             if rng.random() < 0.5:
                 yield "pasted", "other", self._placed(self._pick(cutouts["other"]), rng.random() < 0.2)
 
+    def _mined(self, finder: Finder) -> Iterator[tuple[str, str, np.ndarray]]:
+        """The grader's second lesson: the crops that a trained finder really hands it."""
+        for source, count in NOT_APPLES.items():
+            for scene in self.scenes[source]:
+                for box in finder(scene.pixels, 0.12).boxes[:count]:
+                    yield "mined", "other", cut(scene.pixels, box)
+        for scene in self.scenes["shop"]:
+            for box in finder(scene.pixels, 0.5).boxes[:12]:
+                yield "mined", "ripe", cut(scene.pixels, box)
+
     def _blushing(self) -> Iterator[tuple[str, str, np.ndarray]]:
         """Young fruit often has a red cheek, and is duller than a shop's green apples."""
         for _ in range(300):
@@ -149,12 +136,9 @@ class Sets:
         for scene in self.trees * 2 + self.scenes["bbch81"]:
             yield replace(scene, name="painted_", pixels=paste.turn_green(scene.pixels, self.rng))
         for path in photos_in(self.stock.apples / "grades/train"):
-            if self.rng.random() < {"bbch76": 0.3, "fuji": 0.12, "bbch81": 0.1, "shop": 0.15}.get(
-                source_of(path), 0
-            ):
-                yield Scene(
-                    path.stem, pixels_of(path), np.array([[0.09, 0.09, 0.91, 0.91]]), np.zeros(1, int)
-                )
+            if self.rng.random() < CLOSE_UPS.get(source_of(path), 0):
+                box = np.array([[0.09, 0.09, 0.91, 0.91]])
+                yield Scene(path.stem, pixels_of(path), box, np.zeros(1, int))
 
     def _pasted_scenes(self) -> Iterator[Scene]:
         """Apples held up in a shop, and green or damaged ones close up on a branch."""
@@ -221,6 +205,5 @@ def _copy(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
 
 
-def _save(pixels: np.ndarray, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path, quality=92)
+def _is_green(pixels: np.ndarray) -> bool:
+    return paste.greenness(paste.middle(pixels)).mean() > 0.5

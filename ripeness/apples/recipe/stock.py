@@ -23,20 +23,15 @@ class Scene:
 
     def crops(self, damaged: int, least: int, margin: float) -> list[np.ndarray]:
         """Its sound or damaged fruit that is at least this many pixels across."""
-        boxes = self.boxes[self.damaged == damaged]
-        return [
-            cut(self.pixels, box, margin) for box in boxes if min(cut(self.pixels, box, 0).shape[:2]) >= least
-        ]
+        own = self.boxes[self.damaged == damaged]
+        return [cut(self.pixels, b, margin) for b in own if min(cut(self.pixels, b, 0).shape[:2]) >= least]
 
     def leafy(self) -> bool:
         around = np.ones(self.pixels.shape[:2], bool)
         for x0, y0, x1, y1 in (window(box, around.shape) for box in self.boxes):
             around[y0:y1, x0:x1] = False
-        return (
-            len(self.boxes) < 12
-            and around.mean() > 0.25
-            and paste.greenness(self.pixels)[around].mean() > 0.35
-        )
+        sparse = len(self.boxes) < 12 and around.mean() > 0.25
+        return sparse and paste.greenness(self.pixels)[around].mean() > 0.35
 
 
 def pixels_of(path: Path) -> np.ndarray:
@@ -60,16 +55,10 @@ class Stock:
                 self._add(source_of(item.path), item.path, item.boxes, item.labels)
 
         # Some shop photos gave crops to the validation and test splits.
-        held = {
-            path.stem.rsplit("_", 1)[0]
-            for split in ("val", "test")
-            for path in photos_in(apples / "grades" / split)
-        }
+        scored = photos_in(apples / "grades/val") + photos_in(apples / "grades/test")
+        held = {path.stem.rsplit("_", 1)[0] for path in scored}
         shop = [path for path in photos_in(apples / "shop") if f"shop_{path.stem}" not in held]
-        others = [
-            *sorted(apples.glob("find/train/images/other_*")),
-            *photos_in(apples / "grades/train/other"),
-        ]
+        others = sorted(apples.glob("find/train/images/other_*")) + photos_in(apples / "grades/train/other")
         marked = [item for item in self.defects if source_of(item.path) in ("rot", "web")]
         fruit = label_fruit(shop, apples, store, piles=True)
         fruit |= label_fruit([*others, *(item.path for item in marked)], apples, store)
@@ -130,14 +119,10 @@ class Stock:
             box = scene.boxes[number]
             crop = cut(scene.pixels, box, 0.15)
             # Next to damaged apples, one labelled sound often is not.
-            if (
-                scene.damaged[number] == scene.damaged.max()
-                and covered[number] < 0.3
-                and min(crop.shape[:2]) >= (56 if other else 84)
-            ):
+            trusted = scene.damaged[number] == scene.damaged.max()
+            if trusted and covered[number] < 0.3 and min(crop.shape[:2]) >= (56 if other else 84):
                 inside = into(box, frame(box, scene.pixels.shape, 0.15))
                 if (rgba := paste.cut_out(crop, inside)) is not None:
                     sound = "green" if paste.greenness(paste.middle(rgba)).mean() > 0.8 else "coloured"
-                    self.cutouts["other" if other else "damaged" if scene.damaged[number] else sound].append(
-                        rgba
-                    )
+                    kind = "other" if other else "damaged" if scene.damaged[number] else sound
+                    self.cutouts[kind].append(rgba)

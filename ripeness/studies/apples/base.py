@@ -69,12 +69,8 @@ class AppleStudy(Study[SettingsT]):
     def train(self, name: str, task: str = "", start: Path | None = None, **changes: Any) -> Path:
         """One run on the study's settings and budget. One that goes on from `start` gets half the budget."""
         options = self.options.model_dump(include={"size", "batch_size", "weights"})
-        options |= {
-            "learning_rate": RATE,
-            "warmup_steps": 10,
-            "clock": "cpu",
-            "validate_seconds": 600,
-        } | changes
+        options |= {"learning_rate": RATE, "warmup_steps": 10, "clock": "cpu", "validate_seconds": 600}
+        options |= changes
         options |= self.subject.request(options["size"])
         budget: dict[str, Any] = {}
         if start:
@@ -92,14 +88,11 @@ class AppleStudy(Study[SettingsT]):
         scores, images = [], []
         for folder in runs:
             ours = folder.name == "checkpoint"
-            scores.append(
-                self.once(f"score-{(folder.parent if ours else folder).name}", partial(self._score, folder))
-            )
+            scores.append(self.once(f"score-{checkpoints.name_of(folder)}", partial(self._score, folder)))
             last = checkpoints.read_config(folder).training[-1]
             images.append(last["steps"] * last["options"]["batch_size"] if ours else 0)
-        return Candidate(
-            Row(name=label, runs=scores, images=round(np.mean(images)) or None, note=note), runs[0]
-        )
+        row = Row(name=label, runs=scores, images=round(np.mean(images)) or None, note=note)
+        return Candidate(row, runs[0])
 
     def shipped(self) -> Candidate:
         folder = checkpoints.find(SHIPPED_WEIGHTS[self.subject.task])

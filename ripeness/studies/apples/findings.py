@@ -57,20 +57,18 @@ class Findings(BaseModel):
         rows = {row.name: row for row in self.rows}
         if GENERATED_ROWS[0][0] in rows:
             return self._about_generated(rows)
-        ranked = sorted(
-            ((row.mean(self.score) or 0.0, row.name) for row in self.rows if row.images), reverse=True
-        )
+        trained = [row for row in self.rows if row.images]
+        ranked = sorted(((row.mean(self.score) or 0.0, row.name) for row in trained), reverse=True)
         (top, leader), noise = ranked[0], self.noise(self.score)
         if len(ranked) == 1:
             return "Only one row was trained."
         if noise is None:
             return (
                 f"At this budget, {self.score} runs from {ranked[-1][0]:.1%} ({ranked[-1][1]}) to {top:.1%} "
-                f"({leader}). "
-                "With one seed a row, a gap of a few points means nothing."
+                f"({leader}). With one seed a row, a gap of a few points means nothing."
             )
         behind = [name for mean, name in ranked if top - mean > noise]
-        limit = f"Seeds alone explain a gap of up to {_points(noise)}."
+        limit = f"Seeds alone explain a gap of up to {100 * noise:.1f} points."
         if not behind:
             return f"No row is measurably better than another at this budget. {limit}"
         level = [name for _, name in ranked if name not in behind]
@@ -85,9 +83,8 @@ class Findings(BaseModel):
         if noise is None:
             words = f"One seed cannot show whether generated apples help: {words}."
         else:
-            effect = (
-                "did not measurably help" if abs(change) <= noise else "helped" if change > 0 else "did harm"
-            )
+            effect = "helped" if change > 0 else "did harm"
+            effect = effect if abs(change) > noise else "did not measurably help"
             words = f"Generated apples {effect}: {words}, and seeds alone explain up to {100 * noise:.1f}."
         if GENERATED_ROWS[1][0] in rows:
             without, added = (100 * gain("val", SHIPPED_ROW, name) for name in GENERATED_ROWS[1])
@@ -96,7 +93,3 @@ class Findings(BaseModel):
                 f" without them, by {without:+.1f}."
             )
         return words
-
-
-def _points(gap: float) -> str:
-    return f"{100 * gap:.1f} points"

@@ -38,25 +38,17 @@ class GanStudy(AppleStudy[SettingsT]):
         counts = self.once("generated", generate)
         note = "adds " + ", ".join(f"{count} {grade}" for grade, count in counts.items() if count)
         arms = [("real", "", ""), ("generated", str(folder), note)]
-        rows = [
-            self.scored(label, self.seeded(name, extra=extra), note)
-            for label, (name, extra, note) in zip(GENERATED_ROWS[0], arms, strict=True)
-        ]
-        if options.tuning_seeds:
-            rows += [
-                self.scored(label, self._tuned(name, extra), note)
-                for label, (name, extra, note) in zip(GENERATED_ROWS[1], arms, strict=True)
-            ]
-            rows.append(self.shipped())
-        return rows
+        rows = []
+        for labels, tuned in zip(GENERATED_ROWS, (False, True), strict=True):
+            for label, (name, extra, note) in zip(labels, arms, strict=True):
+                if runs := self._tuned(name, extra) if tuned else self.seeded(name, extra=extra):
+                    rows.append(self.scored(label, runs, note))
+        return [*rows, self.shipped()] if options.tuning_seeds else rows
 
     def _tuned(self, name: str, extra: str) -> list[Path]:
         start = checkpoints.find(SHIPPED_WEIGHTS[self.subject.task])
-        changes = {
-            "size": checkpoints.read_config(start).model["size"],
-            "learning_rate": 2e-4,
-            "extra": extra,
-        }
+        size = checkpoints.read_config(start).model["size"]
+        changes = {"size": size, "learning_rate": 2e-4, "extra": extra}
         seeds = range(self.options.tuning_seeds)
         return [self.train(f"tuned-{name}-{seed}", start=start, seed=seed, **changes) for seed in seeds]
 
@@ -83,17 +75,7 @@ class GanGraderStudy(GanStudy[GanGraderSettings]):
         if not {names.UNRIPE, names.RIPE} <= folders.keys():
             self.session.say("Without both unripe and ripe apples, only damaged ones are generated.")
             return arguments
-        run = self.part(
-            "ripener",
-            "ripenessgan",
-            stages=[folders[names.UNRIPE], folders[names.RIPE]],
-            steps=self.options.generator_steps,
-            options={
-                "size": 64,
-                "matte_share": 0,
-                "max_photos": 500,
-                "unripe_first": 1,
-                "estimator_batch": 8,
-            },
-        )
+        stages, steps = [folders[names.UNRIPE], folders[names.RIPE]], self.options.generator_steps
+        options = {"size": 64, "matte_share": 0, "max_photos": 500, "unripe_first": 1, "estimator_batch": 8}
+        run = self.part("ripener", "ripenessgan", stages=stages, steps=steps, options=options)
         return arguments | {"ripener": run.folder}

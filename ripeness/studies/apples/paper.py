@@ -76,10 +76,8 @@ class PruningStudy(AppleStudy[PruningSettings]):
             ("Distillation pruning", "distillation", plain),
         ]:
             changes: dict[str, Any] = {"pruning": method, "prune_share": options.prune_share, "alpha": 0.2}
-            runs = [
-                self.train(f"{method}-{seed}", start=start, seed=100 + seed, **changes)
-                for seed, start in enumerate(starts)
-            ]
+            numbered = enumerate(starts)
+            runs = [self.train(f"{method}-{n}", start=run, seed=100 + n, **changes) for n, run in numbered]
             rows.append(self.scored(name, runs))
         return rows
 

@@ -50,6 +50,13 @@ class Subject(ABC):
     def reported(self) -> str:
         return list(self.splits)[-1]
 
+    @abstractmethod
+    def crops_of(self, items: list[Boxed]) -> Iterator[Sample]: ...
+
+    @cached_property
+    def _crops(self) -> dict[str, Samples]:
+        return {split: Samples(self.crops_of(own), self.study.scratch) for split, own in self.splits.items()}
+
     def request(self, size: int) -> dict[str, Any]:
         """What a run needs, beside the study's own settings, to train on this subject."""
         return {"data": self.study.spec.data}
@@ -73,9 +80,7 @@ class Grades(Subject):
 
     def _score(self, model: nn.Module, config: dict[str, Any], split: str) -> Scores:
         crops, classes, size = self._crops[split], np.array(config["classes"]), config["size"]
-        logits = grade_logits(
-            model, [resize_by_halves(crops[n].pixels, size, size) for n in range(len(crops))]
-        )
+        logits = grade_logits(model, list(_resized(crops, size)))
         graded = classes[np.where(classes == names.OTHER, -np.inf, logits.numpy()).argmax(1)]
         labels, photos = np.array(crops.labels).T
         truth = np.array(self._grades)[labels]
@@ -88,16 +93,11 @@ class Grades(Subject):
     def _grades(self) -> list[str]:
         return [name for name in self.set.classes if name != names.OTHER]
 
-    @cached_property
-    def _crops(self) -> dict[str, Samples]:
+    def crops_of(self, items: list[Boxed]) -> Iterator[Sample]:
         """Each crop's labels are its grade and its photo's number."""
-
-        def crops(items: list[Boxed]) -> Iterator[Sample]:
-            for number, item in enumerate(items):
-                for crop in self.set.crops([item], self.side, self._grades):
-                    yield replace(crop, labels=np.append(crop.labels, number))
-
-        return {split: Samples(crops(items), self.study.scratch) for split, items in self.splits.items()}
+        for number, item in enumerate(items):
+            for crop in self.set.crops([item], self.side, self._grades):
+                yield replace(crop, labels=np.append(crop.labels, number))
 
 
 class Defects(Subject):
@@ -128,23 +128,20 @@ class Defects(Subject):
 
     def _detect(self, model: nn.Module, size: int, split: str) -> list[Detections]:
         crops = self._crops[split]
-        found = detect(
-            model, [brighten(resize_by_halves(crops[n].pixels, size, size)) for n in range(len(crops))]
-        )
+        found = detect(model, list(map(brighten, _resized(crops, size))))
         photos = [[NOTHING] for _ in self.splits[split]]
         for marks, part, (photo,) in zip(found, crops.boxes, crops.labels, strict=True):
             photos[photo].append(Detections(out_of(marks.boxes, part), marks.scores)[:40])
         return [merged(parts) for parts in photos]
 
-    @cached_property
-    def _crops(self) -> dict[str, Samples]:
+    def crops_of(self, items: list[Boxed]) -> Iterator[Sample]:
         """The finder's crops, made without the labels. Each keeps its frame and its photo's number."""
+        for number, item in enumerate(items):
+            for _, pixels in decoded([item], LARGEST):
+                for box in list(self.set.finder.likely(pixels) if self.set.finder else []) or [WHOLE]:
+                    crop = resize_by_halves(cut(pixels, box), self.side, self.side)
+                    yield Sample(crop, frame(box, pixels.shape), np.array([number]))
 
-        def crops(items: list[Boxed]) -> Iterator[Sample]:
-            for number, item in enumerate(items):
-                for _, pixels in decoded([item], LARGEST):
-                    for box in list(self.set.finder.likely(pixels) if self.set.finder else []) or [WHOLE]:
-                        crop = resize_by_halves(cut(pixels, box), self.side, self.side)
-                        yield Sample(crop, frame(box, pixels.shape), np.array([number]))
 
-        return {split: Samples(crops(items), self.study.scratch) for split, items in self.splits.items()}
+def _resized(crops: Samples, size: int) -> Iterator[np.ndarray]:
+    return (resize_by_halves(crops[n].pixels, size, size) for n in range(len(crops)))

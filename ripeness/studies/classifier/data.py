@@ -28,9 +28,7 @@ def read_study_set(folder: Path, stages: list[str] | None, crop: Crop | None) ->
     survey = survey_folders(folder)
     staged = read_staged(folder, stage_order(survey, stages, crop) if crop else stages)
     real = {entry.path: entry for entry in survey.entries if not is_synthetic(entry)}
-    train, val, test = (
-        [item for item in items if item.path in real] for items in (staged.train, staged.val, staged.test)
-    )
+    train, val, test = ([i for i in getattr(staged, split) if i.path in real] for split in splits.SPLITS)
     if not test:
         held = splits.hold_out([real[item.path] for item in train], survey.screening.pictures)
         train, test = ([item for item in train if (item.path in held) == wanted] for wanted in (False, True))
@@ -38,14 +36,11 @@ def read_study_set(folder: Path, stages: list[str] | None, crop: Crop | None) ->
     val = [item for item in val if item.path not in trained]
     for split, items in [("training", train), ("validation", val), ("test", test)]:
         if lacking := sorted(set(range(len(staged.stages))) - {item.stage for item in items}):
-            raise InputError(
-                f"A study needs real {split} photos of '{staged.stages[lacking[0]]}'. Add more fruits."
-            )
-    return StudySet(
-        replace(staged, train=train, val=val, test=test),
-        splits.fruit_keys([real[item.path] for item in test]),
-        {"val", "test"} <= {entry.split for entry in survey.found},
-    )
+            stage = staged.stages[lacking[0]]
+            raise InputError(f"A study needs real {split} photos of '{stage}'. Add more fruits.")
+    fruits = splits.fruit_keys([real[item.path] for item in test])
+    own_splits = {"val", "test"} <= {entry.split for entry in survey.found}
+    return StudySet(replace(staged, train=train, val=val, test=test), fruits, own_splits)
 
 
 def thinned(items: list[Item], keep: int) -> list[Item]:

@@ -35,21 +35,14 @@ class Backbone:
         self.side, self.device = side, device
         self.network: Any = pretrained(BACKBONE)
         devices.place(self.network, [], device)
-        self.augment = v2.Compose(
-            [
-                v2.RandomResizedCrop(side, scale=(0.75, 1), ratio=(0.9, 1.1)),
-                v2.RandomHorizontalFlip(),
-                v2.ColorJitter(brightness=0.1),
-            ]
-        )
+        framing = v2.RandomResizedCrop(side, scale=(0.75, 1), ratio=(0.9, 1.1))
+        self.augment = v2.Compose([framing, v2.RandomHorizontalFlip(), v2.ColorJitter(brightness=0.1)])
 
     def plain(self, photos: Sequence[tuple[Path, int]]) -> Views:
         """One view of each photo's middle, for scoring."""
-        size = (self.side, self.side)
+        size, stages = (self.side, self.side), torch.tensor([stage for _, stage in photos])
         images = (ImageOps.fit(self._square(path), size, bleed=0.03) for path, _ in photos)
-        return Views(
-            self._read(images), torch.tensor([stage for _, stage in photos]), torch.ones(len(photos))
-        )
+        return Views(self._read(images), stages, torch.ones(len(photos)))
 
     def augmented(self, photos: Sequence[tuple[Path, int]], views: int) -> Views:
         """At least `views` random views of each photo, and more where a stage has few photos."""

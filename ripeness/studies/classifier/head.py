@@ -11,12 +11,8 @@ from ripeness.studies.classifier.features import Views
 
 PENALTIES = (1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 POWERS = (0.5, 1.0, 1.2, 1.4)  # 1 evens the stages out. More offsets how soon a few photos are memorised
-SHARES = (
-    1.0,
-    0.75,
-    0.5,
-    0.25,
-)  # of a stage's shortfall that generated images fill; oversampling does the rest
+# Of a stage's shortfall that generated images fill; oversampling does the rest.
+SHARES = (1.0, 0.75, 0.5, 0.25)
 BATCH, RATE = 256, 4e-3
 
 
@@ -70,17 +66,13 @@ def best_of(
     for recipe in recipes:
         weights, bias = _train((recipe.features - mean) * scale, recipe, seed, steps)
         right = _logits((val.features - mean) * scale, weights, bias).argmax(1) == val.stages[:, None]
-        scores = torch.stack([right[val.stages == stage].float().mean(0) for stage in range(len(bias))]).mean(
-            0
-        )
+        recalls = [right[val.stages == stage].float().mean(0) for stage in range(len(bias))]
+        scores = torch.stack(recalls).mean(0)
         best = int(scores.argmax())
         tried.append((float(scores[best]), recipe.setting, best, weights, bias))
     score, setting, best, weights, bias = max(tried, key=lambda each: each[0])
-    return {
-        "setting": f"{setting}, penalty {PENALTIES[best]:g}",
-        "validation": score,
-        "answers": _logits((test - mean) * scale, weights, bias)[..., best].argmax(1).tolist(),
-    }
+    answers = _logits((test - mean) * scale, weights, bias)[..., best].argmax(1).tolist()
+    return {"setting": f"{setting}, penalty {PENALTIES[best]:g}", "validation": score, "answers": answers}
 
 
 def _train(features: Tensor, recipe: Recipe, seed: int, steps: int) -> tuple[Tensor, Tensor]:
@@ -92,9 +84,8 @@ def _train(features: Tensor, recipe: Recipe, seed: int, steps: int) -> tuple[Ten
     optimizer.add_param_group({"params": [bias], "lr": 10 * RATE})
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     weight = recipe.weight * recipe.chance.sum() / (recipe.weight * recipe.chance).sum()
-    draws = torch.multinomial(
-        recipe.chance, steps * BATCH, True, generator=torch.Generator().manual_seed(seed)
-    )
+    generator = torch.Generator().manual_seed(seed)
+    draws = torch.multinomial(recipe.chance, steps * BATCH, True, generator=generator)
     for batch in draws.view(steps, BATCH):
         wanted = recipe.stages[batch, None].expand(-1, len(penalties))
         losses = F.cross_entropy(_logits(features[batch], weights, bias), wanted, reduction="none")

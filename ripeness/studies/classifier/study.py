@@ -11,7 +11,7 @@ import numpy as np
 from safetensors.torch import load_file, save_file
 
 from ripeness import checkpoints, paths
-from ripeness.balance.synthesis import Synthesizer, weights_name
+from ripeness.balance.synthesis import Synthesizer
 from ripeness.data.splits import SPLITS
 from ripeness.data.staged import Item
 from ripeness.errors import InputError
@@ -38,11 +38,9 @@ class ClassifierStudy(Study[ClassifierSettings]):
             "weights": lambda: head.weighted(self._real()),
         }
         few = [min(need, options.ddpm_images) for need in self.needs]
-        made: dict[str, tuple[str, list[int]]] = {
-            m: (m, few if METHODS[m].slow else self.needs) for m in options.methods
-        }
-        if few != self.needs and {"ddpm", "ripenessgan"} <= made.keys():
-            made[scores.MATCHED] = "ripenessgan", few  # shows what DDPM's cap alone costs
+        made = {m: (m, few if METHODS[m].slow else self.needs) for m in options.methods}
+        if "ripenessgan" in made and any(counts != self.needs for _, counts in made.values()):
+            made[scores.MATCHED] = "ripenessgan", few  # shows what a slow method's cap alone costs
         self.pieces = len(rows) + len(made) + bool(options.keep) + (0 if self.crop else len(options.methods))
         weights: dict[str, Path] = {method: self._weights(method) for method in options.methods}
         for key, (method, counts) in made.items():
@@ -60,9 +58,8 @@ class ClassifierStudy(Study[ClassifierSettings]):
     def _prepare(self) -> None:
         options, self.crop = self.options, self.options.crop
         self.backbone = Backbone(options.side, self.device)  # first, in case it cannot be downloaded
-        self.data = read_study_set(
-            self.spec.data, self.spec.stages, load_method(self.crop).config if self.crop else None
-        )
+        config = load_method(self.crop).config if self.crop else None
+        self.data = read_study_set(self.spec.data, self.spec.stages, config)
         if self.crop and not self.data.own_splits and checkpoints.find(self.crop).parent != paths.CHECKPOINTS:
             self.session.say("Those weights may have seen the photos held out here, so new ones are trained.")
             self.crop = ""
@@ -85,7 +82,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
     def _describe(self, checkpoint: Path) -> dict[str, Any]:
         runs = checkpoints.read_config(checkpoint).training
         spent = {unit: round(sum(run.get(unit, 0) for run in runs), 1) for unit in ("steps", "minutes")}
-        return {"weights": weights_name(checkpoint) if self.crop else None} | spent
+        return {"weights": checkpoints.name_of(checkpoint) if self.crop else None} | spent
 
     def _views(self, name: str, make: Callable[[], Views]) -> Views:
         file = self.scratch / f"{name}.safetensors"
@@ -95,9 +92,8 @@ class ClassifierStudy(Study[ClassifierSettings]):
         return Views(**load_file(file))
 
     def _real(self) -> Views:
-        return self._views(
-            "real", lambda: self.backbone.augmented(_pairs(self.staged.train), self.options.views)
-        )
+        photos = _pairs(self.staged.train)
+        return self._views("real", lambda: self.backbone.augmented(photos, self.options.views))
 
     def _with_all_photos(self) -> list[head.Recipe]:
         views = self.backbone.augmented(_pairs(self.data.staged.train), self.options.views)
@@ -105,13 +101,10 @@ class ClassifierStudy(Study[ClassifierSettings]):
 
     def _with_images(self, key: str, weights: Path, counts: list[int]) -> list[head.Recipe]:
         def make() -> Views:
-            folder, train = self.scratch / key, self.staged.train
-            photos = {
-                name: [i.path for i in train if i.stage == n] for n, name in enumerate(self.staged.stages)
-            }
-            images = Synthesizer(photos, weights, None).fill(
-                counts, lambda _, __, number: folder / f"{number}.jpg"
-            )
+            folder, train, stages = self.scratch / key, self.staged.train, self.staged.stages
+            photos = {name: [i.path for i in train if i.stage == n] for n, name in enumerate(stages)}
+            synthesizer = Synthesizer(photos, weights, None)
+            images = synthesizer.fill(counts, lambda _, __, number: folder / f"{number}.jpg")
             views = self.backbone.augmented([(image.file, image.stage) for image in images], 1)
             shutil.rmtree(folder)
             return views
@@ -119,32 +112,21 @@ class ClassifierStudy(Study[ClassifierSettings]):
         return head.filled(self._real(), self._views(key, make), self.needs)
 
     def _train(self, recipes: Recipes) -> list[dict[str, Any]]:
-        val, test = (
-            self._views(name, partial(self.backbone.plain, _pairs(items)))
-            for name, items in [("val", self.staged.val), ("test", self.staged.test)]
-        )
-        choices, real = recipes(), self._real()
-        return [
-            head.best_of(choices, real, val, test.features, seed, self.options.classifier_steps)
-            for seed in range(self.options.seeds)
-        ]
+        val = self._views("val", partial(self.backbone.plain, _pairs(self.staged.val)))
+        test = self._views("test", partial(self.backbone.plain, _pairs(self.staged.test))).features
+        choices, real, steps = recipes(), self._real(), self.options.classifier_steps
+        return [head.best_of(choices, real, val, test, seed, steps) for seed in range(self.options.seeds)]
 
     def _findings(self, runs: dict[str, list[dict[str, Any]]]) -> dict[str, Any]:
         staged, truth = self.staged, np.array([item.stage for item in self.staged.test])
         answers = {key: np.array([run["answers"] for run in own]) for key, own in runs.items()}
-        rows = {
-            key: scores.score(truth, answers[key], len(staged.stages))
-            | {
-                "validation": round(float(np.mean([run["validation"] for run in own])), 4),
-                "settings": [run["setting"] for run in own],
-            }
-            for key, own in runs.items()
-        }
-        rival = answers[scores.best_rival(rows)]
+        rows = {key: scores.score(truth, answers[key], len(staged.stages)) for key in runs}
+        for key, own in runs.items():
+            rows[key]["validation"] = round(float(np.mean([run["validation"] for run in own])), 4)
+            rows[key]["settings"] = [run["setting"] for run in own]
+        rival, fruits = answers[scores.best_rival(rows)], self.data.test_fruits
         for key in rows.keys() - scores.RIVALS.keys():
-            rows[key]["gain_interval"] = scores.gain_interval(
-                truth, self.data.test_fruits, answers[key], rival
-            )
+            rows[key]["gain_interval"] = scores.gain_interval(truth, fruits, answers[key], rival)
         return {
             "stages": staged.stages,
             "photos": {name: _counts(getattr(staged, name)) for name in SPLITS},

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ripeness.ripening.methods.registry import METHODS
-from ripeness.studies.classifier.scores import FULL, MATCHED, ROWS
+from ripeness.studies.classifier.options import ALL
+from ripeness.studies.classifier.scores import FULL, ROWS
 from ripeness.studies.results import Results
 from ripeness.studies.table import Table, percent
 
@@ -20,15 +21,10 @@ def rows_of(findings: dict[str, Any]) -> dict[str, Any]:
 
 
 def summary(findings: dict[str, Any]) -> Table:
-    rows = [
-        [
-            name,
-            percent(**row["balanced_accuracy"]),
-            percent(**row["accuracy"]),
-            f"{sum(row.get('images', [])):,}",
-        ]
-        for name, row in rows_of(findings).items()
-    ]
+    rows = []
+    for name, row in rows_of(findings).items():
+        scores = (percent(**row[score]) for score in ("balanced_accuracy", "accuracy"))
+        rows.append([name, *scores, f"{sum(row.get('images', [])):,}"])
     keys = [key for key in ROWS if key in findings["rows"]]
     rivals = (key for key in keys if key != FULL)
     best = max(rivals, key=lambda key: findings["rows"][key]["balanced_accuracy"]["mean"])
@@ -37,21 +33,16 @@ def summary(findings: dict[str, Any]) -> Table:
 
 
 def by_stage(findings: dict[str, Any], score: str) -> Table:
-    rows = [
-        [name, *map(percent, row[score]["mean"], row[score]["spread"])]
-        for name, row in rows_of(findings).items()
-    ]
+    scores = {name: row[score] for name, row in rows_of(findings).items()}
+    rows = [[name, *map(percent, own["mean"], own["spread"])] for name, own in scores.items()]
     return Table([f"{BY_STAGE[score]}, %", *findings["stages"]], rows)
 
 
 def method(found: Results) -> str:
     findings, photos = found.findings, found.findings["photos"]
     trained = " / ".join(f"{count:,}" for count in photos["train"])
-    generators = [
-        f"{METHODS[key].label}: {_weights(row['generator'])}"
-        for key in ROWS
-        if "generator" in (row := findings["rows"].get(key, {})) and key != MATCHED
-    ]
+    methods = [key for key in ALL if key in findings["rows"]]
+    generators = [f"{METHODS[key].label}: {_weights(findings['rows'][key]['generator'])}." for key in methods]
     return " ".join(
         [
             f"Data: {found.data}, with {trained} training photos by stage, {sum(photos['val']):,} for "
@@ -61,7 +52,7 @@ def method(found: Results) -> str:
             "crops, flips and brightness changes throughout. Each row's strength and penalty are chosen on "
             f"validation. Figures are the mean and standard deviation of {findings['seeds']} classifier "
             "seeds, which share their photos and generated images.",
-            *(f"{line}." for line in generators),
+            *generators,
             *([MATTE] if findings["keep"] and generators else []),
             f"Measured on {found.hardware}.",
         ]

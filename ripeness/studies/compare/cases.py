@@ -47,12 +47,9 @@ class Cases:
                     own = [item for item in futures.get(source, ()) if item.stage == stage]
                     if reals := (own[len(own) // 2 :] if self.paired else others[stage][len(cases) :]):
                         day = reals[0].growth_day
-                        cases.append(
-                            Case(ripening, middle_day(stage, count) if day is None else day, reals[0])
-                        )
-        training = [
-            shuffled([item for item in staged.train if item.stage == s], rng) for s in range(1, count)
-        ]
+                        day = middle_day(stage, count) if day is None else day
+                        cases.append(Case(ripening, day, reals[0]))
+        training = [shuffled([i for i in staged.train if i.stage == s], rng) for s in range(1, count)]
         self.count = min(most, *map(len, by_stage), *map(len, training))
         if self.count < 2:
             raise InputError("Scoring needs two held-out fruits, and two training photos, in every stage.")

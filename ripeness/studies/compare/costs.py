@@ -21,18 +21,15 @@ from ripeness.training.trainer import Trainer
 
 def parameters(model: Model) -> int:
     """Of the networks that draw. The day estimator and the matte are left out for every method."""
-    return sum(
-        p.numel() for name, p in model.named_parameters() if not name.startswith(("estimator", "matte"))
-    )
+    others = "estimator", "matte"
+    return sum(p.numel() for name, p in model.named_parameters() if not name.startswith(others))
 
 
 @torch.inference_mode()
 def image_ms(model: Model, size: int, device: torch.device) -> float:
     """The median time to take one unripe fruit to the last day. On a CPU, processor time for each thread."""
-    fruit, days = (
-        torch.rand(1, 4, size, size, device=device),
-        torch.tensor([[0.0], [LAST_DAY]], device=device),
-    )
+    fruit = torch.rand(1, 4, size, size, device=device)
+    days = torch.tensor([[0.0], [LAST_DAY]], device=device)
     clock, threads = (time.process_time, torch.get_num_threads()) if device.type == "cpu" else (time.time, 1)
     times: list[float] = []
     while len(times) < 4 or (sum(times) < 0.5 and len(times) < 100):

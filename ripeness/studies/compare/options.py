@@ -25,7 +25,7 @@ class CompareOptions(BaseOptions):
 PRESETS = {
     "default": CompareOptions(),
     "paper": CompareOptions(
-        presets={"ripenessgan": "fine", "paper": "paper", "cyclegan": "paper", "ddpm": "paper"},
+        presets=dict.fromkeys(TASK_OF, "paper") | {"ripenessgan": "fine"},
         samples=1000,
         lpips_samples=1000,
         curve_samples=150,

@@ -69,11 +69,9 @@ class Scorer:
                 scores["ssim"] = self._pairs(metrics.ssim, images, size, self.cases.count)
             by_size[str(size)] = scores
         seen = (self.judge.predict(grid([image[None]]) for image in own) for own in images)
-        return {
-            "by_size": by_size,
-            "stage_accuracy": [float((own == stage).mean()) for stage, own in enumerate(seen, 1)],
-            "curve_fid": self._curve_fid(features[self.sizes[0]]),
-        }
+        right = [float((own == stage).mean()) for stage, own in enumerate(seen, 1)]
+        curve_fid = self._curve_fid(features[self.sizes[0]])
+        return {"by_size": by_size, "stage_accuracy": right, "curve_fid": curve_fid}
 
     def _pairs(
         self, measure: Callable[[Tensor, Tensor], float], images: list[Tensor], size: int, count: int

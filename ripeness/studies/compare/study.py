@@ -63,11 +63,8 @@ class Comparison(Study[CompareOptions]):
 
     def _changes(self, row: Any) -> dict[str, Any]:
         # Processor time stays fair when other programs take their share of the machine.
-        shared: dict[str, Any] = {
-            "clock": "cpu" if self.device.type == "cpu" else "wall",
-            "validate_seconds": 240,
-        }
-        shared |= {"snapshots": self.options.snapshots}
+        clock = "cpu" if self.device.type == "cpu" else "wall"
+        shared = {"clock": clock, "validate_seconds": 240, "snapshots": self.options.snapshots}
         return shared | METHODS[row].study_options | self.options.changes.get(row, {})
 
     def _real(self) -> dict[str, Any]:
@@ -114,10 +111,8 @@ class Comparison(Study[CompareOptions]):
         return self.scorer.row(model) | self._times(model) | {"size": model.config.size, "parameters": 0}
 
     def _times(self, model: Model) -> dict[str, float]:
-        return {
-            "image_ms": costs.image_ms(model, model.config.size, self.device),
-            "image_ms_lowest": costs.image_ms(model, self.sizes[-1], self.device),
-        }
+        sizes = {"image_ms": model.config.size, "image_ms_lowest": self.sizes[-1]}
+        return {name: costs.image_ms(model, size, self.device) for name, size in sizes.items()}
 
     def _model(self, folder: Path, method: str | None = None) -> Model:
         return copy.deepcopy(load_method(folder, method)).to(self.device)

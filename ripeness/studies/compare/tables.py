@@ -27,10 +27,9 @@ def by_method(findings: dict[str, Any], size: int) -> dict[str, dict[str, Any]]:
 
 
 def summary(findings: dict[str, Any], size: int) -> Table:
-    rows = {
-        name: row | {key: mean(row[key]) for key in SCORES if key in row}
-        for name, row in by_method(findings, size).items()
-    }
+    rows = by_method(findings, size)
+    for row in rows.values():
+        row |= {key: mean(row[key]) for key in SCORES if key in row}
     return _ranked(rows, SCORES | WHOLE)
 
 
@@ -82,10 +81,8 @@ def protocol(findings: dict[str, Any]) -> str:
 def markdown(findings: dict[str, Any]) -> str:
     parts = [protocol(findings) + "\n"]
     for size in findings["sizes"]:
-        parts += [
-            f"## Scored at {size} px\n",
-            *(kind(findings, size).markdown() for kind in (summary, by_stage)),
-        ]
+        tables = summary(findings, size), by_stage(findings, size)
+        parts += [f"## Scored at {size} px\n", *map(Table.markdown, tables)]
     return "\n".join([*parts, "## Costs\n", costs(findings).markdown()])
 
 

@@ -1,5 +1,7 @@
 """Train CycleGAN between the first stage and each later one."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -45,10 +47,8 @@ class CycleTask(BaselineTask[CycleOptions]):
         self.critics = [PatchGAN(options.critic_width, len(self.staged.stages)) for _ in range(2)]
         self.pools = [Pool(options.pool, options.size) for _ in range(2)]
         self.auxiliary.update({"critics": nn.ModuleList(self.critics), "pools": nn.ModuleList(self.pools)})
-        self.optimizers = [
-            torch.optim.Adam(networks.parameters(), options.learning_rate, (0.5, 0.999))
-            for networks in (self.model, self.auxiliary)
-        ]
+        adam = partial(torch.optim.Adam, lr=options.learning_rate, betas=(0.5, 0.999))
+        self.optimizers = [adam(self.model.parameters()), adam(self.auxiliary.parameters())]
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
         options, device = self.options, self.setup.device
@@ -62,9 +62,8 @@ class CycleTask(BaselineTask[CycleOptions]):
         ]
         terms = dict.fromkeys(("adversarial", "cycle", "identity"), first.new_zeros(()))
         critic_loss = first.new_zeros(())
-        for (go, come, source, target, goal), critic, pool in zip(
-            ways, self.critics, self.pools, strict=True
-        ):
+        for way, critic, pool in zip(ways, self.critics, self.pools, strict=True):
+            go, come, source, target, goal = way
             made, same = go(*torch.cat([source, target]).split(3, 1), stages.repeat(2)).chunk(2)
             fake = on_backdrop(made, source[:, 3:])
             terms["adversarial"] = terms["adversarial"] + (critic(fake, goal) - 1).square().mean()

@@ -14,7 +14,8 @@ class Discriminator(nn.Module):
         super().__init__()
         self.code = DayCode(stages, smooth=not paper)
         layers: list[nn.Module] = []
-        for level, (before, width) in enumerate(zip([3 + CODE_WIDTH * paper, *widths], widths, strict=False)):
+        inputs = 3 + CODE_WIDTH if paper else 3
+        for level, (before, width) in enumerate(zip([inputs, *widths], widths, strict=False)):
             layers += [spectral_norm(nn.Conv2d(before, width, 4, 2, 1)), nn.LeakyReLU(0.2, inplace=True)]
             layers += [SelfAttention(width)] if paper and level == 1 else []
         self.features = nn.Sequential(*layers)
@@ -31,6 +32,5 @@ class Discriminator(nn.Module):
             return self.out(self.features(with_code(photos, code))).float()
         # Spectral norm only shrinks, and skin texture is faint.
         features = self.features(4 * photos)
-        return (
-            self.out(features) + (features * self.projection(code)[..., None, None]).sum(1, keepdim=True)
-        ).float()
+        fit = (features * self.projection(code)[..., None, None]).sum(1, keepdim=True)
+        return (self.out(features) + fit).float()

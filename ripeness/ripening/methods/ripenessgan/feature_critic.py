@@ -38,10 +38,8 @@ class FeatureCritic(nn.Module):
 
     def forward(self, *seen: Tensor, days: Tensor) -> Tensor:
         directions = self.projection(self.code(days))[..., None, None].split(WIDTH, 1)
-        scores = (
-            (head(maps) * direction).sum(1).float()
-            for head, maps, direction in zip(self.heads, seen, directions, strict=True)
-        )
+        levels = zip(self.heads, seen, directions, strict=True)
+        scores = ((head(maps) * direction).sum(1).float() for head, maps, direction in levels)
         return 2 * torch.stack([F.adaptive_avg_pool2d(score, PARTS) for score in scores], 1)
 
 

@@ -29,17 +29,14 @@ class UNet(nn.Module):
         self.down, self.up = nn.ModuleList(), nn.ModuleList()
         for level, (before, width) in enumerate(zip([3, *widths], widths, strict=False)):
             attention = [SelfAttention(width)] if paper and level == 1 else []  # 48 x 48 at 192 px
-            self.down.append(
-                nn.Sequential(block([nn.Conv2d(before, width, 4, 2, 1)], width, level), *attention)
-            )
+            halving = block([nn.Conv2d(before, width, 4, 2, 1)], width, level)
+            self.down.append(nn.Sequential(halving, *attention))
         before = widths[-1] + code_width
         for width in reversed(widths[0 if paper else 1 : -1]):
-            # Upsampling and then convolving leaves no checkerboard.
-            layers: list[nn.Module] = (
-                [nn.ConvTranspose2d(before, width, 4, 2, 1)]
-                if paper
-                else [nn.Upsample(scale_factor=2.0), nn.Conv2d(before, width, 3, padding=1)]
-            )
+            if paper:
+                layers: list[nn.Module] = [nn.ConvTranspose2d(before, width, 4, 2, 1)]
+            else:  # upsampling and then convolving leaves no checkerboard
+                layers = [nn.Upsample(scale_factor=2.0), nn.Conv2d(before, width, 3, padding=1)]
             self.up.append(block(layers, width, 1))
             before = 2 * width
 
@@ -160,9 +157,8 @@ class FieldGenerator(nn.Module):
         """How each pixel's colour departs from the skin's. A matrix alone turns scars and stems pink."""
         of_pixel, of_skin = (part @ self.to_hue for part in self.hinges.weight.split(3, 1))
         offset = self.hinges.bias + skin @ (0.1 * of_skin - of_pixel).T
-        return torch.baddbmm(
-            offset[..., None], of_pixel.expand(len(skin), -1, -1), colours.flatten(2)
-        ).relu_()
+        weights = of_pixel.expand(len(skin), -1, -1)
+        return torch.baddbmm(offset[..., None], weights, colours.flatten(2)).relu_()
 
 
 def _enlarge(maps: Tensor, size: torch.Size) -> Tensor:

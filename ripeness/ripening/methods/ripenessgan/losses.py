@@ -26,10 +26,8 @@ def pace(colours: Tensor) -> Tensor:
     moves = lab(colours).diff(dim=1)
     steps = moves.norm(dim=-1)
     shares = steps / (steps.sum(1, keepdim=True).detach() + 5)
-    return (
-        F.relu(shares - FASTEST * PACE_DAYS).sum(1).mean()
-        + 0.005 * moves.diff(dim=1).norm(dim=-1).sum(1).mean()
-    )
+    sudden = F.relu(shares - FASTEST * PACE_DAYS).sum(1).mean()
+    return sudden + 0.005 * moves.diff(dim=1).norm(dim=-1).sum(1).mean()
 
 
 def expected_colour(colour: Tensor, own: Tensor, day: Tensor, typical: Tensor) -> Tensor:
@@ -66,18 +64,14 @@ def palette(made: Tensor, real: Tensor, alpha: Tensor, paired: Tensor, allowed: 
     """
     y, x = torch.randint(3, (2,)).tolist()
     made, real, alpha = (image[..., y::3, x::3].flatten(2) for image in (made, real, alpha))
-    picks = (
-        ((alpha * real[:, 3:]) ** 4 + 1e-8)[:, 0]
-        .multinomial(256, replacement=True)[:, None]
-        .expand(-1, 3, -1)
-    )
+    chance = ((alpha * real[:, 3:]) ** 4 + 1e-8)[:, 0]
+    picks = chance.multinomial(256, replacement=True)[:, None].expand(-1, 3, -1)
     ours, theirs = (lab(pixels[:, :3].gather(2, picks).mT) for pixels in (made, real))
     nearest = allowed.gather(1, torch.cdist(ours.detach(), allowed).argmin(2)[..., None].expand(-1, -1, 3))
     stray = F.relu((ours - nearest).norm(dim=-1) - 2)
     directions = F.normalize(torch.randn(3, 12, device=made.device), dim=0)
-    one, other = (
-        ((pixels - pixels.mean(1, keepdim=True)) @ directions).sort(1).values for pixels in (ours, theirs)
-    )
+    centred = (pixels - pixels.mean(1, keepdim=True) for pixels in (ours, theirs))
+    one, other = ((pixels @ directions).sort(1).values for pixels in centred)
     spread = ((one - other).square().mean((1, 2)) + 1e-3).sqrt()
     return (stray + 0.3 * stray**2).mean() + 2 * (spread * paired).mean()
 
