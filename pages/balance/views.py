@@ -33,15 +33,10 @@ def found(name: str, counts: dict[str, int], lines: list[str]) -> str:
 
 
 def balanced(name: str, result: Balanced) -> str:
-    rows = [
-        [
-            label,
-            f"{counts.before:,}",
-            f"{counts.after:,}",
-            counts.days and "{:.0f} to {:.0f}".format(*counts.days),
-        ]
-        for label, counts in result.classes.items()
-    ]
+    rows = []
+    for label, counts in result.classes.items():
+        days = counts.days and "{:.0f} to {:.0f}".format(*counts.days)
+        rows.append([label, f"{counts.before:,}", f"{counts.after:,}", days])
     heading = f"<h3>{escape(name)}: {result.added:,} synthetic images added</h3>"
     return heading + table(["Class", "Before", "After", "Growth days"], rows) + notes(result.notes)
 

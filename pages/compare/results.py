@@ -9,6 +9,7 @@ from pages.compare import charts
 from pages.server import access
 from pages.shared.events import QUIET
 from pages.shared.tables import note, table
+from ripeness.ripening.methods.registry import METHODS
 from ripeness.studies.compare import tables
 from ripeness.studies.results import Results
 
@@ -85,9 +86,17 @@ def _method(found: Results, size: int) -> str:
 
 
 def _samples(findings: dict[str, Any]) -> str:
-    figures = "".join(
-        f'<figure><img alt="DDPM samples" src="{escape(point["from_noise"])}">'
-        f"<figcaption>{point['minutes']:g} minutes, step {point['steps']:,}</figcaption></figure>"
-        for point in findings["rows"].get("ddpm", {}).get("curve", [])
-    )
-    return figures and f'<h3>DDPM over training: each stage from noise</h3><div class="noise">{figures}</div>'
+    """A strip for each method that can draw from noise."""
+    strips = ""
+    for method, row in findings["rows"].items():
+        name = escape(METHODS[method].label)
+        figures = "".join(
+            f'<figure><img alt="{name} samples" src="{escape(point["from_noise"])}">'
+            f"<figcaption>{point['minutes']:g} minutes, step {point['steps']:,}</figcaption></figure>"
+            for point in row.get("curve", [])
+            if "from_noise" in point
+        )
+        if figures:
+            strips += f"<h3>{name} over training: each stage from noise</h3>"
+            strips += f'<div class="noise">{figures}</div>'
+    return strips

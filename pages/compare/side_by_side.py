@@ -33,15 +33,9 @@ def scene(photo: Path, crop: Path, weights: dict[str, Path], series: Series | No
         panels.append(panel)
     if series:
         photos = [series.source, *series.later]
-        panels.append(
-            {
-                "method": "real",
-                "name": "What really happened",
-                "frames": [data_url(np.asarray(open_photo(item.path, SIDE))) for item in photos],
-                "days": [item.growth_day for item in photos],
-                "calendar": [item.calendar_day for item in photos],
-            }
-        )
+        frames = [data_url(np.asarray(open_photo(item.path, SIDE))) for item in photos]
+        dates = {"days": [i.growth_day for i in photos], "calendar": [i.calendar_day for i in photos]}
+        panels.append({"method": "real", "name": "What really happened", "frames": frames, **dates})
     about = {"stages": fruit.config.stages, "keyDays": list(KEY_DAYS)}
     return {"photo": data_url(fruit.working), "panels": panels, **about}
 

@@ -101,13 +101,9 @@ def lot_chart(reports: list[GradeReport]) -> Figure:
         2, 1, subplot_titles=[f"Grades of {len(apples)} apples", "Damage"], vertical_spacing=0.2
     )
     grades = list(dict.fromkeys([*names.GRADES, *(apple.grade for apple in apples)]))
-    for row, (labels, values, colours) in enumerate(
-        [
-            (grades, [apple.grade for apple in apples], [colour(grade) for grade in grades]),
-            (list(LEVELS), [apple.damage_level for apple in apples], LEVEL_COLOURS),
-        ],
-        1,
-    ):
+    by_grade = grades, [apple.grade for apple in apples], [colour(grade) for grade in grades]
+    by_level = list(LEVELS), [apple.damage_level for apple in apples], LEVEL_COLOURS
+    for row, (labels, values, colours) in enumerate([by_grade, by_level], 1):
         counts = [values.count(label) for label in labels]
         figure.add_bar(
             y=[html.escape(label) for label in labels],

@@ -34,12 +34,8 @@ class Data:
             elem_id="train-data",
         )
         with gr.Row():
-            self.buttons = {
-                name: gr.Button(
-                    f"{'Make the' if name == 'practice' else 'Download the'} {name} set", size="sm"
-                )
-                for name in public.CREDITS
-            }
+            verbs = {name: "Make" if name == "practice" else "Download" for name in public.CREDITS}
+            self.buttons = {name: gr.Button(f"{do} the {name} set", size="sm") for name, do in verbs.items()}
             self.delete = gr.Button("Delete this data set", size="sm", visible=False)
         self.question = Question("train-data-question")
         self.stages = gr.Textbox(
@@ -69,13 +65,9 @@ class Data:
         )
         self.delete.click(ask, self.choice, self.question.parts, api_name="train_ask_data", **QUIET)
         self.question.on_yes(delete, [self.choice], "train_delete_data")
+        typed = [self.report, self.stages]
         self.stages.change(
-            reorder,
-            [self.report, self.stages],
-            self.sheet,
-            trigger_mode="always_last",
-            api_name="train_order",
-            **QUIET,
+            reorder, typed, self.sheet, trigger_mode="always_last", api_name="train_order", **QUIET
         )
 
 

@@ -73,6 +73,7 @@ class Form:
 
         settings: list[Any] = [self.task, self.data.choice, self.data.stages, preset, amount, unit]
         settings += [self.device, self.start_from, name]
+        request = [*settings, changes]
         with_options = look.static("train/options.js").replace("SETTINGS", str(len(settings)))
         self.task.change(
             pick_task, self.task, [self.task, preset, self.start_from, fields], api_name="train_task", **QUIET
@@ -81,7 +82,7 @@ class Form:
         gr.on(
             [fields.input, fields.change, runs.selected.change, *(setting.change for setting in settings)],
             show_command,
-            [*settings, changes],
+            request,
             command,
             js=with_options,
             trigger_mode="always_last",
@@ -89,12 +90,7 @@ class Form:
             **QUIET,
         )
         started = go.click(
-            start,
-            [*settings, changes],
-            [runs.selected, name],
-            js=with_options,
-            api_name="train_start",
-            **QUIET,
+            start, request, [runs.selected, name], js=with_options, api_name="train_start", **QUIET
         )
         started.success(None, js=_SHOW_RUNS)
 

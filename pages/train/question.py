@@ -19,14 +19,8 @@ class Question:
                 self.yes = gr.Button("Delete for good", variant="stop", size="md")
                 no = gr.Button("Keep it", size="md")
         self.parts = [self.name, text, self.panel]
-        gr.on(
-            [self.yes.click, no.click],
-            lambda: gr.update(visible=False),
-            None,
-            self.panel,
-            api_name=f"{elem_id}_close",
-            **QUIET,
-        )
+        answers, close = [self.yes.click, no.click], f"{elem_id}_close"
+        gr.on(answers, lambda: gr.update(visible=False), None, self.panel, api_name=close, **QUIET)
 
     @staticmethod
     def about(name: str, words: str) -> tuple[str, str, Any]:

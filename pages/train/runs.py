@@ -24,6 +24,7 @@ class Runs:
     def __init__(self, timer: gr.Timer) -> None:
         self.selected = gr.Textbox(visible=False)
         self.sent = gr.State({})
+        self.unreadable = gr.HTML(elem_id="train-unreadable", padding=False)
         with gr.Column(visible=False) as self.panel:
             gr.Markdown("## Runs")
             self.table = gr.HTML(js_on_load=look.static("train/table.js"), elem_id="train-runs")
@@ -59,7 +60,7 @@ class Runs:
             "outputs": [
                 *(self.sent, self.selected, self.panel, self.table, self.summary, self.overlay),
                 *(self.stop, self.resume, self.download, self.delete, self.batch),
-                *(self.losses, self.scores, self.samples, self.log),
+                *(self.losses, self.scores, self.samples, self.log, self.unreadable),
             ],
             "concurrency_id": "train_watch",
             **QUIET,
@@ -70,23 +71,23 @@ class Runs:
         self.delete.click(ask, self.selected, self.question.parts, api_name="train_ask", **QUIET)
         zipped = self.download.click(download, self.selected, self.file, api_name="train_download", **QUIET)
         zipped.success(None, self.file, js=events.SAVE_FILE)
-        for event in (
-            self.stop.click(stop, self.selected, api_name="train_stop", **QUIET),
-            self.resume.click(
-                resume, [self.selected, self.batch], self.batch, api_name="train_resume", **QUIET
-            ),
-            self.question.on_yes(delete, [], "train_delete"),
-        ):
-            self.refresh_after(event)
+        resuming = [self.selected, self.batch]
+        self.refresh_after(self.stop.click(stop, self.selected, api_name="train_stop", **QUIET))
+        self.refresh_after(self.resume.click(resume, resuming, self.batch, api_name="train_resume", **QUIET))
+        self.refresh_after(self.question.on_yes(delete, [], "train_delete"))
 
     def refresh_after(self, event: Any) -> None:
         event.then(**self._watch)
 
     def watch(self, name: str | None, overlay: str | None, sent: dict[str, Any]) -> dict[Any, Any]:
         """Update only what has changed: this runs every two seconds, beside the training."""
-        runs = {run.name: run for run in catalog.list_runs()} if access.is_owner() else {}
+        if not access.is_owner():
+            return {self.panel: gr.update(visible=False), self.unreadable: "", self.sent: {}}
+        runs = {run.name: run for run in catalog.list_runs()}
+        causes = (catalog.summary(run)["message"] for run in catalog.unreadable_runs(list(runs.values())))
+        unreadable = "".join(map(views.notice, causes))
         if not runs:
-            return {self.panel: gr.update(visible=False), self.sent: {}}
+            return {self.panel: gr.update(visible=False), self.unreadable: unreadable, self.sent: {}}
         statuses = {run: run.status for run in runs.values()}
         run = runs.get(name or "") or next(iter(runs.values()))
         status, other = statuses[run], runs.get(overlay or "")
@@ -102,6 +103,7 @@ class Runs:
             "delete": gr.update(interactive=not status.active),
             "batch": gr.update(visible=status.state == "failed"),
             "log": views.log(run),
+            "unreadable": unreadable,
         }
         updates = {getattr(self, key): copy(value) for key, value in now.items() if sent.get(key) != value}
         now |= {"metrics": [(each.name, each.metrics()) for each in plotted], "sample": run.samples()[-1:]}

@@ -63,6 +63,20 @@ def test_the_owner_downloads_and_deletes_a_run_by_its_name_alone(serve):
     assert not catalog.list_runs()
 
 
+@pytest.mark.parametrize("beside_another", [True, False])
+def test_only_the_owner_is_told_of_a_run_that_cannot_be_read(serve, beside_another):
+    demo, newer = serve(), catalog.folder_for("from-the-future")
+    newer.mkdir()
+    (newer / "run.json").write_text(json.dumps({"format_version": 99, "created": "later"}))
+    if not beside_another:
+        catalog.delete(catalog.find("secret-trial"))
+    owner, stranger = (
+        str(visit(demo, **who).predict("", "(none)", api_name="/train_watch")) for who in (OWNER, {})
+    )
+    assert "from-the-future has format 99" in owner
+    assert "from-the-future" not in stranger
+
+
 def test_a_data_set_can_be_deleted_but_not_a_named_folder(serve, staged, tmp_path):
     client = visit(serve(), **OWNER)
     client.predict(
