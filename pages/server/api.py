@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 
 from pages.server import access, internals, upkeep
-from pages.server.errors import plain_errors
+from pages.server.errors import api_errors
 from ripeness.apples.reports import GradeSettings
 from ripeness.errors import InputError
 
@@ -22,7 +22,7 @@ def build() -> None:
         gr.Button().click(grade_photo, [photo, sensitivity], report, api_name="grade")
 
 
-@plain_errors()
+@api_errors()
 def ripen_photo(photo: str, crop: str, day: float) -> str:
     """The photo as a full-size PNG, with its fruit at a growth day from 0 to 56."""
     from ripeness.ripening.export import save_frames
@@ -33,7 +33,7 @@ def ripen_photo(photo: str, crop: str, day: float) -> str:
     return str(next(save_frames(ripening, [day], upkeep.output_folder(), Path(photo).stem)))
 
 
-@plain_errors()
+@api_errors()
 def grade_photo(photo: str, sensitivity: float) -> dict[str, Any]:
     """Each apple's box, grade and defects, as `ripeness grade --json` gives them."""
     from ripeness.apples.inspector import Inspector

@@ -15,4 +15,13 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise gr.Error(html.escape(str(error)), print_exception=False) from None
+        raise gr.Error(html.escape(error.on_page), print_exception=False) from None
+
+
+@contextmanager
+def api_errors() -> Iterator[None]:
+    """The same for a program, which reads the message as text and not as HTML."""
+    try:
+        yield
+    except InputError as error:
+        raise gr.Error(str(error), print_exception=False) from None

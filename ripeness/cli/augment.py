@@ -7,6 +7,7 @@ import typer
 
 from ripeness.ripening.methods.registry import METHODS
 from ripeness.training.options import parse_stages
+from ripeness.words import counted
 
 
 def augment(
@@ -34,4 +35,4 @@ def augment(
     for name, counts in balanced.classes.items():
         days = "days {:.1f} to {:.1f}".format(*counts.days) if counts.days else "not a stage"
         print(f"{name:<{width}}  {counts.before:>6} -> {counts.after:<6}  {days}")
-    print(f"Added {balanced.added:,} synthetic images in {balanced.folder}")
+    print(f"Added {counted(balanced.added, 'synthetic image')} in {balanced.folder}")
