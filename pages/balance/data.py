@@ -11,6 +11,7 @@ from pages.server import access, upkeep
 from ripeness.data import archives
 from ripeness.errors import InputError
 from ripeness.ripening.methods.registry import METHODS
+from ripeness.words import counted
 
 # What anyone but the owner may ask for, so that one visitor holds the server for a minute at most.
 VISITOR_FILES, VISITOR_MB, VISITOR_MEGAPIXELS = 10_000, 400, 500
@@ -76,7 +77,7 @@ def check_size(method: str, images: int, photos: list[Path]) -> None:
     most = min(METHODS[method].visitor_images, VISITOR_MEGAPIXELS * 10**6 // largest)
     if images > most:
         raise InputError(
-            f"That would make {images:,} images. " + _too_much(f"{most:,} of this kind and size")
+            f"That would make {counted(images, 'image')}. " + _too_much(f"{most:,} of this kind and size")
         )
 
 
@@ -87,4 +88,4 @@ def check_time(began: float) -> None:
 
 
 def _too_much(limit: str) -> str:
-    return f"On this server a visitor may have up to {limit}. For more, run `ripeness augment` yourself."
+    return f"On this server a visitor may have up to {limit}. For more, run the app on your own computer."

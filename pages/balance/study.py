@@ -6,11 +6,9 @@ from typing import Any
 
 import gradio as gr
 
-from pages.server import access
 from pages.shared import classifier_results
 from ripeness.errors import InputError
 from ripeness.ripening.methods.registry import method_of
-from ripeness.studies import results
 from ripeness.studies.classifier.options import ALL, STUDY
 from ripeness.training import background, catalog
 
@@ -18,23 +16,33 @@ POLL_SECONDS = 2
 MINUTES = 3  # for a generator that has to be trained
 
 
-def start(folder: Path, weights: Path, method: str, per_class: int | None, stages: list[str] | None) -> str:
-    """Returns the run's name."""
+def check(folder: Path, weights: Path, method: str, per_class: int | None, stages: list[str] | None) -> None:
+    """Refuse now what the study would come to only after minutes."""
+    from ripeness.balance.balancing import Plan
+    from ripeness.balance.layout import read_layout
+
     if method not in ALL or method_of(weights) != method:
         raise InputError("The study compares RipenessGAN, CycleGAN or DDPM images. Choose one of those.")
+    plan = Plan(read_layout(folder), weights, method, per_class or None, stages)
+    plan.synthesizer()
+    if not any(plan.needs):
+        raise InputError("No class is short. Ask for more under Images in each class.")
+
+
+def start(folder: Path, weights: Path, method: str, per_class: int | None, stages: list[str] | None) -> str:
+    """Returns the run's name."""
     options = {"methods": [method], "crop": str(weights), "per_class": per_class or 0}
     return background.start(catalog.plan(STUDY, folder, minutes=MINUTES, stages=stages, options=options)).name
 
 
 def running() -> str:
     """The owner's newest study that is under way, so that a reloaded page finds it again."""
-    runs = catalog.list_runs() if access.is_owner() else []
-    return next((run.name for run in runs if run.spec.task == STUDY and run.status.active), "")
+    return next((run.name for run in classifier_results.own_runs() if run.status.active), "")
 
 
 def watch(name: str) -> tuple[Any, Any, Any]:
     """The status line, the timer and the list of studies."""
-    run = next((run for run in catalog.list_runs() if run.name == name), None) if access.is_owner() else None
+    run = next((run for run in classifier_results.own_runs() if run.name == name), None)
     if run is None:
         return "", gr.Timer(active=False), gr.skip()
     status, title = run.status, f"<b>{escape(run.name)}</b>"
@@ -43,9 +51,8 @@ def watch(name: str) -> tuple[Any, Any, Any]:
         bar = f'<progress value="{status.progress:.2f}"></progress>'
         return f"<p>{title}{bar}{line}</p>", gr.Timer(active=True), gr.skip()
     if status.state == "finished":
-        own = results.read(run.folder / "results.json")
-        label = next((label for label, found in access.studies(STUDY).items() if found == own), None)
-        shown = classifier_results.choices(label)
+        shown = classifier_results.choices(classifier_results.label_of(run))
         return f"<p>{title} has finished. Its results are below.</p>", gr.Timer(active=False), shown
     why = escape(status.message or "The Train tab can resume it.")
-    return f'<p class="remark">{title} {status.state}. {why}</p>', gr.Timer(active=False), gr.skip()
+    line = f'<p class="remark">{title} {status.state}. {why}</p>'
+    return line, gr.Timer(active=False), classifier_results.choices()

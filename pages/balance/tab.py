@@ -12,7 +12,7 @@ from pages.balance.data import Chosen
 from pages.server import access, upkeep
 from pages.server.errors import plain_errors
 from pages.shared import class_charts, classifier_results, picker
-from pages.shared.choices import all_crops, folder_of, offer_datasets
+from pages.shared.choices import all_crops, folder_of, offer_datasets, refreshed
 from pages.shared.events import PRIVATE, QUIET, stop_on_leaving
 from ripeness.balance.packing import pack
 from ripeness.data import archives
@@ -74,17 +74,17 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 
     timer = gr.Timer(study.POLL_SECONDS, active=False)
     watching = {"fn": study.watch, "inputs": watched, "outputs": [status, timer, studies], **QUIET}
-    tab.select(_enter, watched, [crop, folder, watched], **QUIET).success(**watching)
-    asked = ask.click(_ask, request, [watched, chosen], show_progress_on=status, **PRIVATE)
+    tab.select(_enter, [crop, watched], [crop, folder, watched], **QUIET).success(**watching)
+    asked = ask.click(_ask, request, [watched, chosen, studies], show_progress_on=status, **PRIVATE)
     asked.success(**watching)
     timer.tick(**watching)
     stop_on_leaving(tab, timer)
 
 
-def _enter(watched: str) -> tuple[Any, Any, str]:
+def _enter(crop: str, watched: str) -> tuple[Any, Any, str]:
     owner = access.is_owner()
     folders = gr.update(visible=owner, choices=list(archives.list_datasets()) if owner else [])
-    return gr.update(choices=list(all_crops())), folders, study.running() or watched
+    return refreshed(all_crops(), crop, access.FIRST_CROP), folders, study.running() or watched
 
 
 @plain_errors()
@@ -168,6 +168,9 @@ def _balance(
 
 @access.owner_only
 def _ask(chosen: Chosen | None, crop: str, method: str, per_class: int | None, stages: str) -> tuple:
-    chosen = chosen and chosen.lasting()
-    request = *_request(chosen, crop, method), method, per_class, parse_stages(stages)
-    return study.start(*request), chosen
+    folder, weights = _request(chosen, crop, method)
+    settings = weights, method, per_class, parse_stages(stages)
+    study.check(folder, *settings)
+    assert chosen is not None
+    chosen = chosen.lasting()
+    return study.start(chosen.folder, *settings), chosen, classifier_results.choices()

@@ -11,6 +11,7 @@ import numpy as np
 from pages.shared.tables import table
 from ripeness.photos import open_photo
 from ripeness.urls import data_url
+from ripeness.words import counted
 
 if TYPE_CHECKING:
     from ripeness.balance.balancing import Balanced
@@ -24,7 +25,7 @@ the zip drops GPS positions.</p>"""
 
 def notes(lines: list[str]) -> str:
     if len(lines) > MOST_NOTES:
-        lines = [*lines[-MOST_NOTES:], f"And {len(lines) - MOST_NOTES:,} more files were left out."]
+        lines = [*lines[-MOST_NOTES:], f"Also left out: {counted(len(lines) - MOST_NOTES, 'more file')}."]
     return "".join(f'<p class="remark">{escape(line)}</p>' for line in lines)
 
 
@@ -37,7 +38,7 @@ def balanced(name: str, result: Balanced) -> str:
     for label, counts in result.classes.items():
         days = counts.days and "{:.0f} to {:.0f}".format(*counts.days)
         rows.append([label, f"{counts.before:,}", f"{counts.after:,}", days])
-    heading = f"<h3>{escape(name)}: {result.added:,} synthetic images added</h3>"
+    heading = f"<h3>{escape(name)}: {counted(result.added, 'synthetic image')} added</h3>"
     return heading + table(["Class", "Before", "After", "Growth days"], rows) + notes(result.notes)
 
 

@@ -1,5 +1,6 @@
 """The crops and data sets that several tabs offer."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,11 @@ def all_crops() -> dict[str, Path]:
     """A shipped crop stands for its other methods too. Any run stands for itself."""
     tasks = dict.fromkeys(TASK_OF.values())
     return {label: folder for task in tasks for label, folder in access.crops(task).items()}
+
+
+def refreshed(offered: Collection[str], chosen: str | None, default: str) -> Any:
+    """A dropdown's present list. A choice that has gone, such as a deleted run, gives way to `default`."""
+    return gr.update(choices=list(offered), **({} if chosen in offered else {"value": default}))
 
 
 def folder_of(choice: str | None) -> Path:

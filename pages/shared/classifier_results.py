@@ -11,6 +11,8 @@ from pages.shared.events import QUIET
 from pages.shared.tables import table
 from ripeness.studies.classifier import scores, tables
 from ripeness.studies.classifier.options import STUDY
+from ripeness.training import catalog
+from ripeness.training.run import Run
 
 FIRST = "classifier-scarce-avocado"
 PAPER = table(
@@ -59,15 +61,34 @@ def build(tab: gr.Tab) -> gr.Dropdown:
     return chosen
 
 
-def choices(chosen: str | None) -> Any:
-    labels = sorted(access.studies(STUDY), key=lambda label: label != FIRST)
+def own_runs() -> list[Run]:
+    """The owner's studies, the newest first."""
+    return [run for run in catalog.list_runs() if run.spec.task == STUDY] if access.is_owner() else []
+
+
+def label_of(run: Run) -> str:
+    return f"{run.name} ({'under way' if run.status.active else 'run'})"
+
+
+def choices(chosen: str | None = None) -> Any:
+    """The user's own studies come first, even before they have a verdict."""
+    finished = access.studies(STUDY)
+    own = [label_of(run) for run in own_runs() if run.status.active or label_of(run) in finished]
+    labels = list(dict.fromkeys([*own, *sorted(finished, key=lambda label: label != FIRST)]))
     return gr.update(choices=labels, value=chosen if chosen in labels else next(iter(labels), None))
 
 
 def _show(chosen: str | None) -> tuple:
     found = access.studies(STUDY).get(chosen or "")
+    own = next((run for run in own_runs() if label_of(run) == chosen), None)
     if found is None:
-        return "<p>Choose a study from the list.</p>", "", None, "", "", None, None, None, None
+        line = f"No verdict on {own.spec.data.name} yet." if own else "Choose a study from the list."
+        return f"<p>{escape(line)}</p>", "", None, "", "", None, None, None, None
+    whose = (
+        f"On your data: {found.data}"
+        if own
+        else f"On the {found.data} photos of a shipped study, not on yours"
+    )
     findings = found.findings
     rows, names = findings["rows"], list(tables.rows_of(findings))
     rivals = [key for key in rows if key != scores.FULL]
@@ -75,7 +96,8 @@ def _show(chosen: str | None) -> tuple:
     pair = [names[0], scores.ROWS[last]]
     said = (escape(line).partition(":") for line in scores.verdicts(findings))
     return (
-        "".join(f"<p><b>{claim}:</b>{figures}</p>" for claim, _, figures in said),
+        f"<h3>{escape(whose)}</h3>"
+        + "".join(f"<p><b>{claim}:</b>{figures}</p>" for claim, _, figures in said),
         table(*tables.summary(findings)),
         class_charts.accuracy(findings),
         "".join(table(*tables.by_stage(findings, score)) for score in tables.BY_STAGE),

@@ -5,13 +5,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ripeness import checkpoints
 from ripeness.balance.layout import Layout, read_layout
 from ripeness.balance.sheet import Sheet
 from ripeness.balance.spans import stage_order
-from ripeness.balance.synthesis import Synthesizer, SyntheticImage, save
+from ripeness.balance.synthesis import Synthesizer, SyntheticImage, estimated_day, save
 from ripeness.data.archives import SPARE_BYTES, import_zip
 from ripeness.data.download import Progress
 from ripeness.data.order import names_of
@@ -87,18 +88,22 @@ class Plan:
         if per_class is not None and (per_class < 1 or per_class % 1):
             raise InputError("The number for each class must be whole, and at least 1.")
         self.layout, self.crop, self.method = layout, crop, method
-        self.labels = stage_order(layout.survey, stages, load_method(crop, method).config)
+        aging = partial(estimated_day, crop=crop, method=method)
+        self.labels = stage_order(layout.survey, stages, load_method(crop, method).config, aging)
         wanted = int(per_class or max(layout.counts.values()))
         self.needs = [max(0, wanted - layout.counts[label]) for label in self.labels]
         if sum(self.needs) > MOST_IMAGES:
             raise InputError(f"That would make {sum(self.needs):,} images. The limit is {MOST_IMAGES:,}.")
 
+    def synthesizer(self) -> Synthesizer:
+        """Looks at some photos of each class, and refuses a wrong crop or a wrong order."""
+        sources = [[entry.path for entry in self.layout.sources[label]] for label in self.labels]
+        return Synthesizer(dict(zip(names_of(self.labels), sources, strict=True)), self.crop, self.method)
+
     def write(self, out: Path, seed: int = 0, progress: Progress | None = None) -> Balanced:
         if seed < 0:
             raise InputError("The seed cannot be negative.")
-        layout, names = self.layout, names_of(self.labels)
-        sources = [[entry.path for entry in layout.sources[label]] for label in self.labels]
-        synthesizer = Synthesizer(dict(zip(names, sources, strict=True)), self.crop, self.method)
+        layout, names, synthesizer = self.layout, names_of(self.labels), self.synthesizer()
         previews: dict[str, list[SyntheticImage]] = {name: [] for name in names}
         with new_folder(out) as folder:
             self._check_room(folder)

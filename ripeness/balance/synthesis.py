@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from ripeness.errors import InputError
 from ripeness.photos import Photo, open_photo
 from ripeness.ripening.methods.registry import METHODS, method_of, weights_for
 from ripeness.ripening.ripener import NoFruitError, Ripening, load_networks
+from ripeness.words import none_found
 
 QUALITY = 95
 Namer = Callable[[Path, int, int], Path]  # a new file, from a source, its wanted class and a serial number
@@ -41,7 +43,8 @@ class Synthesizer:
         self.names = list(photos)
         self.sources = [path for own in photos.values() for path in own]
         self.classes = np.repeat(range(len(photos)), [len(own) for own in photos.values()])
-        self.spans = find_spans(photos, self.config, self._age)
+        self._find = partial(_find, crop=crop, method=self.method)
+        self.spans = find_spans(photos, self.config, partial(estimated_day, crop=crop, method=self.method))
         self.fruitless = np.zeros(len(self.sources), bool)
 
     def fill(self, needs: list[int], name: Namer, seed: int = 0) -> Generator[SyntheticImage, None, None]:
@@ -72,7 +75,7 @@ class Synthesizer:
         if METHODS[self.method].keeps_own_stage:
             chance *= self.classes != stage
         if not chance.any():
-            raise InputError(f"No photo shows a {self.config.crop} to make '{self.names[stage]}' from.")
+            raise InputError(f"{none_found(self.config.crop)} to make '{self.names[stage]}' from.")
         return draws.uses(chance, need, rng)
 
     def _ripen(
@@ -113,18 +116,21 @@ class Synthesizer:
         ripening.own_days = days
         return ripening
 
-    def _find(self, photo: Photo) -> Ripening | None:
-        try:
-            ripening = Ripening(photo, self.crop, self.method)
-        except NoFruitError:
-            return None
-        # If only a neighbour was found, the photo's subject would keep its stage under a new label.
-        x0, y0, x1, y1 = ripening.fruits[_middle_fruit(ripening)].window
-        return ripening if max(x0, y0) < 0.6 and min(x1, y1) > 0.4 else None
 
-    def _age(self, photo: Path) -> float | None:
-        ripening = self._find(photo)
-        return float(ripening.own_days[_middle_fruit(ripening)]) if ripening else None
+def estimated_day(photo: Path, crop: str | Path, method: str | None) -> float | None:
+    """Of the fruit in the photo's middle, if there is one."""
+    ripening = _find(photo, crop, method)
+    return float(ripening.own_days[_middle_fruit(ripening)]) if ripening else None
+
+
+def _find(photo: Photo, crop: str | Path, method: str | None) -> Ripening | None:
+    try:
+        ripening = Ripening(photo, crop, method)
+    except NoFruitError:
+        return None
+    # If only a neighbour was found, the photo's subject would keep its stage under a new label.
+    x0, y0, x1, y1 = ripening.fruits[_middle_fruit(ripening)].window
+    return ripening if max(x0, y0) < 0.6 and min(x1, y1) > 0.4 else None
 
 
 def save(image: Image.Image, file: Path) -> None:

@@ -71,7 +71,7 @@ def test_what_a_visitor_may_not_do(uploaded, rendered, monkeypatch):
 def test_the_owner_starts_a_study_that_only_they_can_watch(uploaded, monkeypatch):
     monkeypatch.setattr(access, "is_owner", lambda: True)
     monkeypatch.setattr(study.background, "launch", quietly)
-    name, _ = tab._ask(uploaded, "coffee", "ripenessgan", 0, "")
+    name, *_ = tab._ask(uploaded, "coffee", "ripenessgan", 0, "")
     uploaded.discard()
     assert (study.catalog.find(name).spec.data / "train").is_dir()
     assert study.catalog.find(name).spec.options["crop"] == "coffee"
@@ -97,3 +97,35 @@ def test_a_finished_study_is_put_on_show(uploaded, monkeypatch):
     (run.folder / "results.json").write_text(own.model_dump_json())
     monkeypatch.setattr(type(run), "status", run.status.model_copy(update={"state": "finished"}))
     assert study.watch(run.name)[2]["value"] == f"{run.name} (run)"
+    assert classifier_results.choices()["value"] == f"{run.name} (run)"  # as after a reload
+    assert "On your data: berries" in classifier_results._show(f"{run.name} (run)")[0]
+
+
+def test_no_shipped_verdict_stands_in_for_a_study_under_way(uploaded, monkeypatch):
+    shipped = classifier_results._show(classifier_results.choices()["value"])[0]
+    assert "On the avocado photos of a shipped study" in shipped
+    monkeypatch.setattr(access, "is_owner", lambda: True)
+    monkeypatch.setattr(study.background, "launch", quietly)
+    run = study.catalog.find(tab._ask(uploaded, "coffee", "ripenessgan", 0, "")[0])
+    monkeypatch.setattr(type(run), "status", run.status.model_copy(update={"state": "training"}))
+    assert (
+        classifier_results._show(classifier_results.choices()["value"])[0] == "<p>No verdict on mine yet.</p>"
+    )
+
+
+def test_a_study_that_cannot_work_is_refused_before_it_starts(uploaded, monkeypatch):
+    monkeypatch.setattr(access, "is_owner", lambda: True)
+    with pytest.raises(gr.Error, match="No avocado was found"):
+        tab._ask(uploaded, "avocado", "ripenessgan", 0, "")
+    with pytest.raises(gr.Error, match="Images in each class"):
+        tab._ask(uploaded, "coffee", "ripenessgan", 2, "")
+    assert not study.catalog.list_runs() and not archives.list_datasets()
+
+
+def test_one_image_is_singular(uploaded):
+    assert "1 synthetic image added" in tab._balance(uploaded, "coffee", "ripenessgan", 4, "", quietly)[0]
+
+
+def test_a_deleted_run_gives_way_to_the_first_crop():
+    assert tab._enter("gone (run)", "")[0]["value"] == "avocado"
+    assert "value" not in tab._enter("tomato", "")[0]
