@@ -2,17 +2,18 @@
 
 import io
 import math
-import os
+import struct
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from ripeness import jpeg
 from ripeness.errors import InputError
-from ripeness.files import is_generated
+from ripeness.files import is_generated, visible_files
 
 Photo = str | Path | Image.Image
 
@@ -34,10 +35,12 @@ class PhotoError(InputError):
 def open_photo(photo: Photo, max_side: int | None = None) -> Image.Image:
     """Decode a photo, without its metadata. `max_side` shrinks it, which is much faster for a JPEG."""
     with _opened(photo) as image:
-        if max_side and max(image.size) > max_side and image is not photo:
-            scale = max_side / max(image.size)
-            image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
-        upright = _to_srgb(ImageOps.exif_transpose(image))
+        try:
+            upright = _upright(image, None if image is photo else max_side)
+        except OSError:
+            if isinstance(photo, Image.Image) or image.format not in ("JPEG", "MPO"):
+                raise
+            upright = _upright(Image.open(io.BytesIO(jpeg.mend(Path(photo).read_bytes()))), max_side)
     if max_side and min(upright.size) * max_side < max(upright.size):  # thumbnail() would give a side of 0
         upright = upright.resize((max_side, 1) if upright.width > upright.height else (1, max_side))
     elif max_side:
@@ -56,15 +59,7 @@ def photo_size(photo: Photo) -> tuple[int, int]:
 
 def photos_in(folder: Path) -> list[Path]:
     """The photos under a folder, sorted, less hidden files and what macOS adds to a zip."""
-    found, seen = [], set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        if (real := Path(parent).resolve()) in seen:  # a link back into the tree
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        found += [Path(parent, name) for name in files if name.lower().endswith(SUFFIXES) and name[0] != "."]
-    return sorted(found)
+    return [file for file in visible_files(folder) if file.name.lower().endswith(SUFFIXES)]
 
 
 def list_photos(inputs: Iterable[str | Path]) -> list[Path]:
@@ -80,6 +75,17 @@ def list_photos(inputs: Iterable[str | Path]) -> list[Path]:
 
 
 @contextmanager
+def one_of_a_batch(photo: Path) -> Iterator[None]:
+    """Whatever goes wrong with this photo becomes an InputError that names it, so that the rest can go on."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise PhotoError(f"{photo.name} failed: {getattr(error, 'strerror', None) or error}") from error
+
+
+@contextmanager
 def _opened(photo: Photo) -> Iterator[Image.Image]:
     name = "The photo" if isinstance(photo, Image.Image) else Path(photo).name
     too_large = f"{name} is over the limit of {MAX_MEGAPIXELS} megapixels."
@@ -90,6 +96,8 @@ def _opened(photo: Photo) -> Iterator[Image.Image]:
         with Image.open(photo, formats=_FORMATS) as image:
             if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
                 raise Image.DecompressionBombError
+            if _is_a_sequence(image):
+                raise ValueError("it is an animation or has several pages. Save one frame as a photo.")
             yield image
     except Image.DecompressionBombError:
         raise PhotoError(too_large) from None
@@ -101,8 +109,26 @@ def _opened(photo: Photo) -> Iterator[Image.Image]:
         empty = Path(str(photo)).stat().st_size == 0
         reason = "is empty" if empty else "is not a photo (JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP or GIF)"
         raise PhotoError(f"{name} {reason}.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
         raise PhotoError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _is_a_sequence(image: Image.Image) -> bool:
+    """A phone's JPEG or HEIC may hold more pictures too, but only as depth maps, previews and the like."""
+    if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
+        return False
+    size = image.size
+    image.seek(1)
+    is_preview = image.format == "TIFF" and image.width < size[0]
+    image.seek(0)
+    return not is_preview
+
+
+def _upright(image: Image.Image, max_side: int | None) -> Image.Image:
+    if max_side and max(image.size) > max_side:
+        scale = max_side / max(image.size)
+        image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+    return _to_srgb(ImageOps.exif_transpose(image))
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:
@@ -115,11 +141,15 @@ def _to_srgb(image: Image.Image) -> Image.Image:
         image = image.convert("RGBA")
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if profile:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
-        # Editors leave a stale profile behind when they change the mode.
-        if mode == "RGB" or mode == image.mode.removesuffix("A"):
-            image = ImageCms.profileToProfile(image.convert(mode), source, _SRGB, outputMode="RGB") or image
+        with suppress(OSError, ValueError, ImageCms.PyCMSError):  # a damaged profile is taken for sRGB
+            image = _converted(image, ImageCms.ImageCmsProfile(io.BytesIO(profile)))
     if image.mode != "RGB":
         image = image.convert("RGB")
     return Image.composite(image, Image.new("RGB", image.size, "white"), alpha) if alpha else image
+
+
+def _converted(image: Image.Image, source: ImageCms.ImageCmsProfile) -> Image.Image:
+    mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
+    if mode not in ("RGB", image.mode.removesuffix("A")):  # left behind when an editor changed the mode
+        return image
+    return ImageCms.profileToProfile(image.convert(mode), source, _SRGB, outputMode="RGB") or image

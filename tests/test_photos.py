@@ -143,3 +143,46 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         partial.write_text("half")
         raise OSError
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+NOISE = Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 96, 3), dtype=np.uint8))
+JPEGS = [{}, {"progressive": True}, {"restart_marker_rows": 1}]
+
+
+@pytest.mark.parametrize("options", JPEGS)
+@pytest.mark.parametrize("trailer", [b"", b"\0\0\xff\x19\0\x10" + b"x" * 99])
+def test_a_jpeg_needs_no_end_marker(tmp_path, options, trailer):
+    NOISE.save(tmp_path / "whole.jpg", **options)
+    (tmp_path / "a.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:-2] + trailer)
+    for side in (None, 40):
+        assert open_photo(tmp_path / "a.jpg", side) == open_photo(tmp_path / "whole.jpg", side)
+
+
+@pytest.mark.parametrize("options", JPEGS)
+def test_a_jpeg_that_lacks_pixels_is_refused_wherever_it_was_cut(tmp_path, options):
+    NOISE.save(tmp_path / "a.jpg", **options)
+    whole = (tmp_path / "a.jpg").read_bytes()
+    markers = [place for place in range(len(whole) - 9) if whole[place] == 255 and whole[place + 1]]
+    for end in (*markers, *range(700, len(whole) - 9, 97), len(whole) - 9):
+        (tmp_path / "a.jpg").write_bytes(whole[:end])
+        with pytest.raises(PhotoError):
+            open_photo(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("profile", [b"not a profile", display_p3()[:200]], ids=["text", "cut"])
+def test_a_damaged_profile_is_taken_for_srgb(tmp_path, profile):
+    CLEAN.save(tmp_path / "a.jpg", icc_profile=profile)
+    assert_clean(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp", "tiff"])
+def test_an_animation_is_not_one_photo(tmp_path, suffix):
+    CLEAN.save(tmp_path / f"a.{suffix}", save_all=True, append_images=[NOISE.copy()])
+    with pytest.raises(PhotoError, match="animation"):
+        open_photo(tmp_path / f"a.{suffix}")
+
+
+@pytest.mark.parametrize("kind", ["MPO", "TIFF"])
+def test_a_photo_with_a_preview_is_one_photo(tmp_path, kind):
+    CLEAN.save(tmp_path / "a", kind, save_all=True, append_images=[NOISE.resize((24, 16))])
+    assert_clean(tmp_path / "a")
