@@ -1,5 +1,6 @@
 """`ripeness data`."""
 
+import json
 from pathlib import Path
 
 import typer
@@ -25,21 +26,26 @@ def get(name: str = typer.Argument(help="examples, practice, jujube or avocado."
 
 
 def check(
-    folder: Path = typer.Argument(help="The data set's folder."),
-    task: str = typer.Option("ripenessgan", help="The task that it is meant for."),
+    data: Path = typer.Argument(metavar="FOLDER_OR_ZIP", help="The data set."),
+    task: str | None = typer.Option(
+        None, help="The task that it is meant for.", show_default="boxes if it has any, or else stages"
+    ),
+    as_json: bool = typer.Option(False, "--json", help="Print its splits, classes and notes as JSON."),
 ) -> None:
     """Show a data set's counts, stage order, unreadable files and duplicates."""
+    from ripeness.data.archives import unpacked
     from ripeness.data.progress import progress_bar
     from ripeness.data.report import describe
 
-    if task not in TASKS:
+    if task and task not in TASKS:
         raise InputError(f"There is no task '{task}'. Choose from: {', '.join(TASKS)}.")
-    with progress_bar("Reading", " photos") as progress:
-        report = describe(folder, TASKS[task].data, progress)
+    with unpacked(data) as folder, progress_bar("Reading", " photos") as progress:
+        report = describe(folder, TASKS[task].data if task else None, progress)
+    if as_json:
+        return print(json.dumps(report.as_json(), indent=1))
     width = max((len(row.name) for row in report.rows), default=0)
     print(" " * width + "".join(f"{split:>8}" for split in SPLITS))
     for row in report.rows:
         print(f"{row.name:<{width}}" + "".join(f"{count:>8}" for count in row.counts.values()))
-    copies = (f"{copy} is a copy of {original}." for copy, original in report.duplicates)
-    for line in (*report.warnings, *report.notes, *report.unreadable, *copies):
+    for line in report.remarks():
         print(line)

@@ -6,12 +6,15 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ripeness import paths
+from ripeness.data.tables import SHEETS
+from ripeness.data.text import IN_ZIPS, encoding_of
 from ripeness.errors import InputError
-from ripeness.files import files_in, free_name, remove_own, write_text
+from ripeness.files import MAX_DEPTH, files_in, free_name, remove_own, short_stem, write_text
 from ripeness.photos import SUFFIXES
 
 MAX_FILES = 500_000
@@ -20,7 +23,8 @@ SPARE_BYTES = 10**9  # left free on the disk
 # Photos barely compress, so a zip that grows this much (and past FREE_BYTES) holds something else.
 MAX_GROWTH = 50
 FREE_BYTES = 200 * 10**6
-KEPT = (*SUFFIXES, ".csv", ".txt", ".json", ".xml", ".yaml", ".yml", ".names")
+_LABELS = (".txt", ".json", ".xml", ".yaml", ".yml", ".names", ".labels", ".data")
+KEPT = (*SUFFIXES, *_LABELS, *SHEETS)
 MANIFEST = ".ripeness-files.json"  # lists the files that we put in a data set
 
 
@@ -82,17 +86,32 @@ def import_zip(
             return add_dataset(root, name or file.stem, into)
     except (zipfile.BadZipFile, zlib.error, EOFError):
         raise InputError(f"{file.name} is not a zip, or is damaged or cut short.") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file.name} mixes {error.encoding} names with others. Zip it again.") from None
     except NotImplementedError:
         raise InputError(f"{file.name} uses an unusual compression. Unpack it and name the folder.") from None
     except OSError as error:
         raise InputError(f"{file.name} cannot be unpacked: {error.strerror or error}.") from None
 
 
+@contextmanager
+def unpacked(data: Path) -> Iterator[Path]:
+    """A folder as it is, or a zip's files for as long as they are needed."""
+    if not data.is_file():
+        yield data
+        return
+    datasets_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=datasets_folder()) as scratch:
+        yield import_zip(data, into=Path(scratch))
+
+
 def _open(file: Path) -> zipfile.ZipFile:
-    try:
-        return zipfile.ZipFile(file, metadata_encoding="utf-8")  # as macOS and Linux write names, unmarked
-    except UnicodeDecodeError:
-        return zipfile.ZipFile(file)
+    """A name that is not marked as UTF-8 is in the encoding of the computer that made the zip."""
+    with zipfile.ZipFile(file) as archive:
+        unmarked = [info.orig_filename for info in archive.infolist() if not info.flag_bits & 0x800]
+    words = dict.fromkeys(part for name in unmarked for part in name.split("/") if not part.isascii())
+    encoding = encoding_of(" ".join(words).encode("cp437"), IN_ZIPS)  # zipfile read the bytes as cp437
+    return zipfile.ZipFile(file, metadata_encoding=encoding)
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:
@@ -105,6 +124,10 @@ def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile
         hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
         if hidden or info.filename.endswith(("/", "\\")) or path.suffix.lower() not in KEPT:
             continue
+        if len(path.parts) > MAX_DEPTH:
+            raise InputError(f"{name} was refused: its folders are nested over {MAX_DEPTH} deep.")
+        # Windows counts a name's length in letters, and other systems in bytes.
+        path = path.with_name(short_stem(path.stem, 250) + path.suffix)
         if info.flag_bits & 1:
             raise InputError(f"{name} has a password. Zip it again without one.")
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

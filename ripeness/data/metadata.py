@@ -1,7 +1,5 @@
 """metadata.csv: each photo's fruit and days, and its stage and split where no folder gives them."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import defaultdict
@@ -9,30 +7,66 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from charset_normalizer import from_path
-
 from ripeness.data.layouts import Entry, plain, split_of
+from ripeness.data.tables import SHEETS, read_table
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 
+# Of two headers for one column, the earlier here is read.
 COLUMNS = {
     **dict.fromkeys(("filename", "file", "image", "photo", "path"), "file_name"),
     **dict.fromkeys(("fruit", "fruitid"), "fruit"),
     **dict.fromkeys(("stage", "label", "class"), "stage"),
     "split": "split",
-    "growthday": "growth_day",
-    "calendarday": "calendar_day",
+    **dict.fromkeys(("growthday", "growthdays"), "growth_day"),
+    **dict.fromkeys(("calendarday", "calendardays"), "calendar_day"),
 }
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 
 
 def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[str]]:
     """The entries with what metadata.csv says of them, and notes on what did not match."""
-    places = [folder, *(parent for parent in reversed(entries[-1].path.parents) if folder in parent.parents)]
-    files = (file for place in places for file in place.glob("*.[cC][sS][vV]"))
-    file = next((file for file in files if file.stem.casefold() == "metadata"), None)
-    if file is None:
-        return entries, []
+    sheets, unread = _find_sheets(folder, entries)
+    notes = [f"{name} was not read: only metadata.csv or metadata.xlsx is." for name in unread]
+    result = list(entries)
+    foldered = len({entry.label for entry in entries} - {None}) > 1
+    for file in sheets:
+        own = [index for index, entry in enumerate(entries) if file.parent in entry.path.parents]
+        updated, said = _with_sheet(folder, file, [entries[index] for index in own], foldered)
+        notes += said
+        for index, entry in zip(own, updated, strict=True):
+            result[index] = entry
+    return result, notes
+
+
+def _find_sheets(folder: Path, entries: list[Entry]) -> tuple[list[Path], list[str]]:
+    """The outermost sheet above each photo, and the names of others that may have been meant."""
+    parents = {entry.path.parent for entry in entries}
+    places = {place for own in parents for place in (own, *own.parents) if place.is_relative_to(folder)}
+    sheets: list[Path] = []
+    unread = []
+    for place in sorted(places):
+        files = sorted(file for file in place.iterdir() if not file.name.startswith((".", "~$")))
+        named = [file for file in files if _is_metadata(file)]
+        best = [file for file in named if file.name.casefold() == "metadata.csv"] or named
+        covered = any(sheet.parent in place.parents for sheet in sheets)
+        if len(best) > 1 and not covered:
+            raise InputError(f"Both {best[0].name} and {best[1].name} may be the metadata. Keep one.")
+        sheets += [] if covered else best
+        unread += named if named or covered else [file for file in files if file.suffix.lower() in SHEETS]
+    return sheets, [file.relative_to(folder).as_posix() for file in unread if file not in sheets]
+
+
+def _is_metadata(file: Path) -> bool:
+    """Also as Windows and browsers rename it: `metadata.csv.csv`, `metadata (1).csv`, `metadata.csv.txt`."""
+    pattern = r"(copy of )?meta[ _-]?data(\b|_).*(?<=\.)(csv|tsv|xlsx|csv\.txt)"
+    return bool(re.fullmatch(pattern, file.name.casefold()))
+
+
+def _with_sheet(
+    folder: Path, file: Path, entries: list[Entry], foldered: bool
+) -> tuple[list[Entry], list[str]]:
+    """`foldered` says that the folders give the stages."""
     by_ending: dict[str, list[int]] = defaultdict(list)
     for index, entry in enumerate(entries):
         parts = _parts(str(entry.path.relative_to(folder.parent)))
@@ -41,7 +75,6 @@ def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[
         by_ending[PurePosixPath(parts[-1]).stem].append(index)
 
     rows = _read_rows(file)
-    foldered = len({entry.label for entry in entries} - {None}) > 1
     result, lines = list(entries), dict[int, int]()
     missing = 0
     for line, row in rows.items():
@@ -57,7 +90,7 @@ def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[
             updated = replace(
                 entry,
                 label=plain(row["stage"]).casefold() if "stage" in row and not foldered else entry.label,
-                split=entry.split or split_of(row.get("split", "")),
+                split=entry.split or _split(row, where),
                 fruit=row.get("fruit"),
                 growth_day=_number(row, "growth_day", LAST_DAY, where),
                 calendar_day=_number(row, "calendar_day", 10_000, where),
@@ -73,25 +106,40 @@ def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[
     notes = [f"Rows of {file.name} that name no photo: {missing}."] if missing else []
     if len(lines) < len(entries):
         notes.append(f"Photos with no row in {file.name}: {len(entries) - len(lines)}.")
+    if others := dict.fromkeys(name for entry in result for name in entry.cells):
+        notes.append(f"Columns of {file.name} that training ignores: {', '.join(others)}.")
     return result, notes
 
 
 def _read_rows(file: Path) -> dict[int, dict[str, str]]:
-    """The filled cells of each row that names a file, by line. The header may follow a title."""
-    text = str(from_path(file, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for cells in reader:
-                header = [COLUMNS.get(re.sub(r"[\W_]", "", cell.casefold()), cell.strip()) for cell in cells]
-                if "file_name" in header and len(cells) > 1:
-                    rows = {}
-                    for cells in reader:
-                        rows[reader.line_num] = _row(header, cells, f"{file.name} line {reader.line_num}")
-                    return {line: row for line, row in rows.items() if "file_name" in row}
-        except csv.Error as error:
-            raise InputError(f"{file.name} line {reader.line_num} cannot be read: {error}.") from None
-    raise InputError(f"{file.name} needs a header row with file_name, and fruit, growth_day or stage.")
+    """The filled cells of each row that names a file, by line."""
+    table = read_table(
+        file, lambda cells: len(cells) > 1 and "file_name" in map(COLUMNS.get, map(_key, cells))
+    )
+    if not table:
+        raise InputError(f"{file.name} needs a header row with file_name, and fruit, growth_day or stage.")
+    header = _header(table[0][1], file)
+    rows = {line: _row(header, cells, f"{file.name} line {line}") for line, cells in table[1:]}
+    return {line: row for line, row in rows.items() if "file_name" in row}
+
+
+def _key(header: str) -> str:
+    """`Growth day (0-56)` is `growthday`. `Fruit (g)` is a weight, so it keeps its brackets' text."""
+    header = header.casefold()
+    return re.sub(r"[\W_]", "", header if "fruit" in header else re.split(r"[(\[]", header)[0])
+
+
+def _header(cells: list[str], file: Path) -> list[str]:
+    """Our names for the columns that we read, and the user's for the rest."""
+    header, keys = [cell.strip() for cell in cells], [_key(cell) for cell in cells]
+    taken = set()
+    for key, column in COLUMNS.items():
+        if key in keys and column not in taken:
+            if keys.count(key) > 1:
+                raise InputError(f"{file.name} has two columns for {column}. Rename or remove one.")
+            header[keys.index(key)] = column
+            taken.add(column)
+    return header
 
 
 def _row(header: list[str], cells: list[str], where: str) -> dict[str, str]:
@@ -100,6 +148,12 @@ def _row(header: list[str], cells: list[str], where: str) -> dict[str, str]:
     pairs = filter(all, zip(header, map(str.strip, cells), strict=False))  # both named and filled
     known = COLUMNS.values()  # in the user's own columns, "n/a" is kept as typed
     return {name: cell for name, cell in pairs if not (name in known and cell.casefold() in BLANKS)}
+
+
+def _split(row: dict[str, str], where: str) -> str | None:
+    if "split" in row and not split_of(row["split"]):
+        raise InputError(f"{where}: split is '{row['split']}', but must be train, val or test.")
+    return split_of(row.get("split", ""))
 
 
 def _number(row: dict[str, str], column: str, most: float, where: str) -> float | None:

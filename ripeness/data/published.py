@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from ripeness.data.layouts import Entry
+from ripeness.data.text import read_text
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 
@@ -42,7 +43,7 @@ def _jujube(folders: list[Path]) -> list[Entry]:
         folder = next((folder for folder in folders if folder.match(place)), None)
         if folder is None or not (listing := folder.with_suffix(".txt")).exists():
             continue
-        for number, line in enumerate(listing.read_text("utf-8-sig", "replace").splitlines(), 1):
+        for number, line in enumerate(read_text(listing).splitlines(), 1):
             if found := re.fullmatch(r"\s*([^/\\]+?)\s+([0-4])\s*", line):
                 entries.append(Entry(folder / found[1], f"{found[2]} {JUJUBE_STAGES[int(found[2])]}", split))
             elif line.strip():

@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,17 @@ def split_of(folder: str, ending: bool = False) -> str | None:
     pattern = rf"(?:^|[ _-]){_NAME}\d*$" if ending else rf"^\s*{_NAME}(?:[\s_-]*(?:set|data|images))?\s*$"
     found = re.search(pattern, folder.casefold())
     return found[1] if found else None
+
+
+def split_of_folders(parts: Sequence[str]) -> str | None:
+    """That of the innermost folder that ends in one."""
+    return next(filter(None, (split_of(part, ending=True) for part in reversed(parts))), None)
+
+
+def split_in(name: str) -> str | None:
+    """The one split among the words of a file's name: `instances_val2017`, `test_annotations.coco`."""
+    found = set(re.findall(rf"(?<![a-z]){_NAME}(?![a-z])", name.casefold()))
+    return found.pop() if len(found) == 1 else None
 
 
 def check_split(split: str, allowed: tuple[str, ...] = HELD_OUT) -> None:

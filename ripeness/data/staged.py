@@ -1,6 +1,8 @@
 """Staged data sets: photos of one crop, labelled with ripeness stages that have an order."""
 
 import logging
+import os
+import shlex
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -57,7 +59,7 @@ def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
     splits: dict[str | None, list[Item]] = {split: [] for split in SPLITS}
     for entry in entries:
         mask = (mirror := masks(entry.path.parent)) and mirror / f"{entry.path.stem}.png"
-        mask = mask if mask and mask.exists() else None
+        mask = mask if mask and os.path.lexists(mask) else None
         stage, day = labels.index(str(entry.label)), entry.growth_day if dated else None
         splits[entry.split].append(Item(entry.path, stage, entry.fruit, day, entry.calendar_day, mask))
     train, val, test = splits.values()
@@ -76,7 +78,7 @@ def stage_labels(survey: Survey, stages: list[str] | None) -> list[str]:
     if labels is None:
         guess = ",".join(order.names_of(order.order_by_colour(survey)))
         raise InputError(
-            f'The stages\' names do not give their order. By colour it may be: --stages "{guess}"'
+            f"The stages' names do not give their order. By colour it may be: --stages {shlex.quote(guess)}"
         )
     trained = {entry.label for entry in survey.entries if entry.split == "train"}
     if untrained := [label for label in labels if label not in trained]:

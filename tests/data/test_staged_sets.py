@@ -66,7 +66,7 @@ def test_numbers_and_ripeness_words_give_the_order(staged, names, shown):
 def test_unknown_names_are_never_sorted_by_alphabet(staged):
     for stage, name in zip(STAGES, "dbca", strict=True):
         (staged / stage).rename(staged / name)
-    with pytest.raises(InputError, match='--stages "d,b,c,a"'):
+    with pytest.raises(InputError, match="--stages d,b,c,a"):
         read_staged(staged)
 
 
