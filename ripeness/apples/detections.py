@@ -23,6 +23,11 @@ class Detections:
         """The score for being there at all, whatever the class."""
         return self.scores.sum(1).clip(0, 1)
 
+    @property
+    def at_limit(self) -> bool:
+        """Whether weaker boxes may have been dropped."""
+        return len(self) >= MAX_BOXES
+
     def __len__(self) -> int:
         return len(self.boxes)
 

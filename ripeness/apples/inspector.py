@@ -16,7 +16,7 @@ from ripeness.apples.detections import FLOOR, Detections, decode
 from ripeness.apples.finder import Finder, distinct
 from ripeness.apples.runtime import Model
 from ripeness.nn.resizing import resize_by_halves
-from ripeness.photos import Photo, PhotoError, open_photo, photo_size
+from ripeness.photos import Photo, PhotoError, one_of_a_batch, open_photo, photo_size
 
 FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only if its apples are small
 # The finder's score times the grader's chance of an apple. Faint ones count only beside a clear one.
@@ -44,6 +44,7 @@ class Inspection:
     size: tuple[int, int] = (0, 0)
     sightings: list[Sighting] = field(default_factory=list)
     error: str | None = None
+    crowded: bool = False  # the finder reached its limit
 
 
 class Inspector:
@@ -72,7 +73,8 @@ class Inspector:
         chances = self.chances([cut(pixels, box) for box in found.boxes])
         sightings = [self.examine(pixels, found.boxes[n], chances[n]) for n in self._apples(found, chances)]
         sightings = sightings or self._close_up(pixels)
-        return Inspection("" if isinstance(photo, Image.Image) else str(photo), size, sightings)
+        file = "" if isinstance(photo, Image.Image) else str(photo)
+        return Inspection(file, size, sightings, crowded=found.at_limit and len(sightings) > 1)
 
     def inspect_all(self, photos: Iterable[Path]) -> Iterator[Inspection]:
         """In order, two at a time so that one decodes while the other runs. A bad file gets its error."""
@@ -139,7 +141,8 @@ class Inspector:
 
     def _inspect_or_say(self, photo: Path) -> Inspection:
         try:
-            return self.inspect(photo)
+            with one_of_a_batch(photo):
+                return self.inspect(photo)
         except PhotoError as error:
             return Inspection(str(photo), error=str(error))
 

@@ -64,8 +64,10 @@ class GradeReport:
     size: tuple[int, int] = (0, 0)
     apples: list[Apple] = field(default_factory=list)
     error: str | None = None
+    note: str | None = None  # why the list of apples may not be whole
 
     def as_json(self) -> dict[str, Any]:
         if self.error:
             return {"file": self.file, "error": self.error}
-        return {"file": self.file, "apples": [asdict(apple) for apple in self.apples]}
+        note = {"note": self.note} if self.note else {}
+        return {"file": self.file, "apples": [asdict(apple) for apple in self.apples], **note}

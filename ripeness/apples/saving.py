@@ -31,7 +31,7 @@ def to_csv(reports: Iterable[GradeReport]) -> str:
         for number, apple in enumerate(report.apples, 1):
             verdict = escape_text(apple.grade), apple.confidence, "yes" if apple.unsure else "no"
             damage = apple.damage_share, apple.damage_level, len(apple.defects)
-            writer.writerow([file, number, *verdict, *damage, *apple.box, ""])
+            writer.writerow([file, number, *verdict, *damage, *apple.box, report.note or ""])
         if not report.apples:
             writer.writerow([file, *[""] * (len(COLUMNS) - 2), escape_text(report.error or NO_APPLE)])
     return text.getvalue()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ripeness.apples import names
 from ripeness.apples.cropping import areas, into, ovals, window
-from ripeness.apples.detections import Detections
+from ripeness.apples.detections import MAX_BOXES, Detections
 from ripeness.apples.finder import distinct
 from ripeness.apples.inspector import Inspection, Sighting
 from ripeness.apples.reports import Apple, Box, Defect, GradeReport, GradeSettings
@@ -17,12 +17,14 @@ BOX_SCORE = 0.3  # at the middle sensitivity
 # The log-odds of a defect, from the grader's log-odds and the strongest box. Fitted on the validation splits.
 GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.6, 16.0, -0.75
 FAINT = 0.3  # sound apples have boxes up to this score, so those say nothing
+CROWDED = f"This photo is over the limit of {MAX_BOXES} apples, so some are left out. Photograph it in parts."
 
 
 def judge(inspection: Inspection, settings: GradeSettings) -> GradeReport:
     sightings = sorted(inspection.sightings, key=lambda sighting: -areas(sighting.box))
     apples = [judge_apple(sighting, inspection.size, settings) for sighting in sightings]
-    return GradeReport(inspection.file, inspection.size, apples, inspection.error)
+    note = CROWDED if inspection.crowded else None
+    return GradeReport(inspection.file, inspection.size, apples, inspection.error, note)
 
 
 def judge_apple(sighting: Sighting, size: tuple[int, int], settings: GradeSettings) -> Apple:

@@ -1,7 +1,9 @@
 """`ripeness grade`, `export`, `generate-apples`, `evaluate apples` and `evaluate boxes`."""
 
 import json
+import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import typer
@@ -36,28 +38,37 @@ def grade(
     settings = GradeSettings(sensitivity, moderate, severe)
     if as_json and as_csv:
         raise InputError("Choose --json or --csv, not both.")
+    if coco:
+        check_empty(coco)
+    if out and coco and out.resolve().is_relative_to(coco.resolve()):
+        raise InputError("--coco needs a folder of its own. Choose another one for --out.")
+    if out and out.is_file():
+        raise InputError(f"{out} is a file. --out needs a folder.")
 
     from tqdm import tqdm
 
     from ripeness.apples import saving
     from ripeness.apples.inspector import Inspector
     from ripeness.apples.verdict import judge
-    from ripeness.photos import list_photos
+    from ripeness.photos import list_photos, one_of_a_batch
 
     files, reports = list_photos(photos), []
     targets = saving.drawn_paths(files, out) if out else None
-    inputs = {file.resolve() for file in files}
-    if coco:
-        check_empty(coco)
+    inputs = {Path(os.path.realpath(file)) for file in files}  # resolve() would fail on a looping link
     inspections = Inspector(finder, grader, defects).inspect_all(files)
     bar = tqdm(inspections, total=len(files), unit="photo", leave=False, disable=None)
     for number, inspection in enumerate(bar):
-        reports.append(report := judge(inspection, settings))
+        report = judge(inspection, settings)
+        try:
+            if targets and not report.error:
+                with one_of_a_batch(files[number]):
+                    saving.save_drawn(report, targets[number], inputs)
+        except InputError as error:
+            report = replace(report, apples=[], error=str(error))
+        reports.append(report)
         if report.error:
             tqdm.write(f"Error: {report.error}", sys.stderr)
             continue
-        if targets:
-            saving.save_drawn(report, targets[number], inputs)
         if not (as_json or as_csv):
             tqdm.write(_in_words(report))
     if as_json:
@@ -141,4 +152,5 @@ def _in_words(report: GradeReport) -> str:
         damage = f", {apple.damage_level} damage ({apple.damage_share:.1%})" if apple.defects else ""
         doubt = ", unsure: take a look" if apple.unsure else ""
         lines.append(f"  {number}. {apple.grade} ({percent(apple.confidence)} sure){damage}{doubt}")
+    lines += [f"  {report.note}"] if report.note else []
     return "\n".join(lines).encode(errors="replace").decode()
