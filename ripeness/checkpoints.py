@@ -76,14 +76,20 @@ def read_config(folder: Path, task: str | None = None) -> Config:
     return config
 
 
+def read_tensors(file: Path) -> dict[str, Tensor]:
+    """A safetensors file. `load_file` would keep it mapped, and Windows could not replace or delete it."""
+    import safetensors.torch
+
+    return safetensors.torch.load(file.read_bytes())
+
+
 def load(name: str | Path, task: str | None = None) -> tuple[Config, dict[str, Tensor]]:
     from safetensors import SafetensorError
-    from safetensors.torch import load_file
 
     folder = find(name)
     config = read_config(folder, task)
     try:
-        weights = load_file(folder / "model.safetensors")
+        weights = read_tensors(folder / "model.safetensors")
     except (OSError, SafetensorError) as error:
         raise InputError(f"The weights in {folder} cannot be read: {error}") from None
     if not all(value.isfinite().all() for value in weights.values()):

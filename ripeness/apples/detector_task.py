@@ -37,7 +37,7 @@ class DetectorTask(AppleTask[OptionsT]):
         pixels = inputs[..., :3].contiguous()
         cells = self.model.parts(pixels)
         assert isinstance(cells, Cells)
-        boxes = [self.tensor(view.boxes * options.size).float() for view in views]
+        boxes = [self.tensor(view.boxes * options.size) for view in views]
         labels = [self.tensor(view.labels) for view in views]
         losses = {"labels": detection_loss(cells, boxes, labels, options.label_smoothing)}
         if inputs.shape[-1] == 4:

@@ -1,19 +1,23 @@
 """DINOv2 as the grader's teacher. It is too slow to run at every step, so it describes fixed views once."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.lib.format import open_memmap
+from numpy.lib.format import write_array_header_1_0
 from torch import Tensor
 from tqdm import tqdm
 
 from ripeness.apples.augment import grader_view
 from ripeness.apples.options import GraderOptions
 from ripeness.apples.store import Samples
-from ripeness.errors import InputError
 from ripeness.files import atomic
+from ripeness.nn.downloads import downloading
 from ripeness.nn.probe import LinearProbe
 from ripeness.training.task import Setup
 
@@ -58,22 +62,28 @@ class DinoViews:
 def _describe(crops: Samples, sources: np.ndarray, options: GraderOptions, setup: Setup) -> None:
     from transformers import Dinov2Model
 
-    try:
+    with downloading(f"The teacher '{options.teacher}'"):
         teacher = Dinov2Model.from_pretrained(options.teacher, dtype=torch.bfloat16, use_safetensors=True)
-    except OSError:
-        raise InputError(f"The teacher '{options.teacher}' could not be downloaded.") from None
     teacher.to(device := setup.device)  # type: ignore[arg-type]
     size, side = options.size, options.size // 16  # one patch for each cell of the student's middle stage
     rng = np.random.default_rng(0)
     mean, spread = torch.tensor([[124.0, 116, 104], [58, 57, 57]], device=device)
-    with atomic(setup.cache / FEATURES) as features_file, atomic(setup.cache / VIEWS) as pixels_file:
-        pixels = open_memmap(pixels_file, "w+", np.uint8, (len(sources), size, size, 3))
-        shape = len(sources), 1 + side**2, teacher.config.hidden_size
-        features = open_memmap(features_file, "w+", np.float16, shape)
+    with (
+        _npy(setup.cache / FEATURES, "f2", len(sources), 1 + side**2, teacher.config.hidden_size) as features,
+        _npy(setup.cache / VIEWS, "u1", len(sources), size, size, 3) as pixels,
+    ):
         for start in tqdm(range(0, len(sources), BATCH), "Teacher", disable=None):
             rows = slice(start, start + BATCH)
             views = np.stack([grader_view(crops[n].pixels, size, rng) for n in sources[rows]])
             batch = ((torch.from_numpy(views).to(device) - mean) / spread).permute(0, 3, 1, 2)
             tokens = teacher(F.interpolate(batch, side * PATCH, mode="bilinear").bfloat16()).last_hidden_state
-            pixels[rows], features[rows] = views, tokens.half().cpu().numpy()
-        del pixels, features
+            pixels.write(views.tobytes())
+            features.write(tokens.half().cpu().numpy().tobytes())
+
+
+@contextmanager
+def _npy(path: Path, dtype: str, *shape: int) -> Iterator[BinaryIO]:
+    """An array's file, to write row by row. Were it mapped, Windows could not drop it when a run stops."""
+    with atomic(path) as partial, partial.open("wb") as file:
+        write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
+        yield file

@@ -23,6 +23,8 @@ TOP = 960
 
 
 class Grader(nn.Module):
+    COMPILED = ("parts",)
+
     def __init__(self, shape: NetworkConfig, pretrained: bool) -> None:
         super().__init__()
         source = mobilenet(pretrained)
@@ -51,6 +53,8 @@ class Cells(NamedTuple):
 
 class Detector(nn.Module):
     """Anchor-free, on a feature pyramid."""
+
+    COMPILED = ("parts",)
 
     def __init__(self, shape: NetworkConfig, pretrained: bool) -> None:
         super().__init__()

@@ -58,7 +58,9 @@ class AppleTask(Task[OptionsT]):
         return dict(losses)
 
     def tensor(self, array: np.ndarray | list[np.ndarray]) -> Tensor:
-        return torch.from_numpy(np.array(array)).to(self.setup.device)
+        values = torch.from_numpy(np.array(array))
+        # Apple's GPUs have no float64, which is numpy's default.
+        return (values.float() if values.is_floating_point() else values).to(self.setup.device)
 
     def describe(self, model: nn.Module) -> dict[str, Any]:
         return self.shape.model_dump(exclude={"task"}) | {"widths": pruning.widths(self.model.trunk)}
@@ -67,10 +69,8 @@ class AppleTask(Task[OptionsT]):
         if start is None:
             try:
                 return networks.build(self.shape, pretrained=self.options.weights == "imagenet")
-            except OSError:
-                raise InputError(
-                    "The ImageNet weights could not be downloaded. Use weights=shipped."
-                ) from None
+            except InputError as error:
+                raise InputError(f"{error}\nweights=shipped needs no download.") from None
         # Any apple checkpoint will do. Layers that are new, or that mean something else here, start afresh.
         earlier = read_network_config(start)
         model = networks.build(self.shape.model_copy(update={"widths": earlier.widths}))

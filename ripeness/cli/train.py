@@ -1,6 +1,5 @@
 """`ripeness train`."""
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -57,7 +56,8 @@ def train(
                 return print(loop.begin(spec, out, queue))
             run = catalog.create(out, spec)
     except Stopped:
-        print(f"Stopped. Go on with: ripeness train --resume {shlex.quote(str(out))}", file=sys.stderr)
+        command = background.shell_command("ripeness", "train", "--resume", str(out))
+        print(f"Stopped. Go on with: {command}", file=sys.stderr)
         raise typer.Exit(130) from None
     background.launch(run)
     print(run.folder)

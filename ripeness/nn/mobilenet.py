@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ripeness.nn.downloads import downloading
 from ripeness.nn.imports import without_collecting
 
 with without_collecting():
@@ -15,7 +16,8 @@ BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 
 
 def mobilenet(pretrained: bool) -> Any:
-    net = timm.create_model(BACKBONE, pretrained=pretrained)
+    with downloading(f"timm/{BACKBONE}"):
+        net = timm.create_model(BACKBONE, pretrained=pretrained)
     for module in net.modules():
         if isinstance(module, nn.Conv2d) and module.groups > 1 and module.stride == (2, 2):
             module.__class__ = StridedDepthwise

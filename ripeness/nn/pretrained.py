@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ripeness.errors import InputError
+from ripeness.nn.downloads import downloading
 
 VGG, INCEPTION, RESNET = "vgg16.tv_in1k", "inception_v3.tv_in1k", "resnet18.a1_in1k"
 
@@ -14,10 +14,8 @@ VGG, INCEPTION, RESNET = "vgg16.tv_in1k", "inception_v3.tv_in1k", "resnet18.a1_i
 def pretrained(name: str) -> nn.Module:
     import timm
 
-    try:
+    with downloading(f"timm/{name}"):
         return timm.create_model(name, pretrained=True, num_classes=0).eval().requires_grad_(False)
-    except OSError as error:
-        raise InputError(f"timm/{name} could not be downloaded: {error}") from None
 
 
 def lpips_vgg() -> nn.Module:

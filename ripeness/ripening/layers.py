@@ -54,6 +54,8 @@ class SelfAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         query, key, value = (layer(x).flatten(2).mT[:, None] for layer in (self.query, self.key, self.value))
+        if x.device.type == "mps":  # torch 2.11 needs equal widths there, and zeros change no score
+            query, key = (F.pad(part, (0, value.shape[-1] - part.shape[-1])) for part in (query, key))
         attended = F.scaled_dot_product_attention(query, key, value, scale=1.0)
         return x + self.gain * attended[:, 0].mT.reshape(x.shape)
 

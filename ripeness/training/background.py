@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -39,8 +40,15 @@ def command_for(spec: Spec, out: Path) -> str:
     for name, value in spec.options.items():
         if value != preset[name]:
             words += ["--set", f"{name}={as_text(value)}"]
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["ripeness", "train", spec.task, *words])
+    return shell_command("ripeness", "train", spec.task, *words)
+
+
+def shell_command(*words: str) -> str:
+    """Quoted for this system's terminal."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # subprocess.list2cmdline would leave bare the & of a folder named R&D.
+    return " ".join(w if re.fullmatch(r"[\w.:/\\-]+", w) else '"' + w.replace('"', '""') + '"' for w in words)
 
 
 def start(spec: Spec, name: str | None = None) -> Run:
@@ -73,7 +81,8 @@ def launch(run: Run) -> None:
                 stderr=log,
                 env=os.environ | {"PYTHONPATH": python_path, "PYTHONUNBUFFERED": "1"},
                 start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+                # Windows: a hidden console. With none, a venv's python.exe opens one that can be closed.
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
         deadline = time.monotonic() + START_SECONDS

@@ -2,8 +2,10 @@
 
 import ctypes
 import hashlib
+import logging
 import os
 import platform
+import time
 
 import psutil
 import torch
@@ -11,7 +13,10 @@ from torch import nn
 from torch.optim import SGD, Adam, AdamW, Optimizer
 
 from ripeness.errors import InputError
+from ripeness.training import failures
 from ripeness.training.run import Spec
+
+log = logging.getLogger(__name__)
 
 
 def available() -> list[str]:
@@ -21,11 +26,38 @@ def available() -> list[str]:
 
 
 def pick(name: str) -> torch.device:
+    """The named device or, for auto, the fastest on which a training step works."""
     devices = available()
-    chosen = {"auto": devices[0], "cuda": "cuda:0"}.get(name.lower(), name.lower())
-    if chosen not in devices:
+    chosen = {"cuda": "cuda:0"}.get(name.lower(), name.lower())
+    if chosen not in ("auto", *devices):
         raise InputError(f"There is no device '{name}' here. Choose from: auto, {', '.join(devices)}.")
-    return torch.device(chosen)
+    for device in map(torch.device, devices if chosen == "auto" else [chosen]):
+        if not (fault := _fault(device)):
+            return device
+        if chosen == "auto":
+            log.warning("Passing over %s, on which torch cannot train: %s", device, fault)
+    raise InputError(f"torch cannot train on {chosen}: {fault} Choose the device cpu.")
+
+
+def _fault(device: torch.device) -> str:
+    """Why a step fails, if it does. torch also lists GPUs whose driver or model is too old for it."""
+    # Under torchrun, every process would take memory on the first GPU.
+    if device.type == "cpu" or "WORLD_SIZE" in os.environ:
+        return ""
+    try:
+        _try_step(device)
+    except Exception as error:  # torch has no one kind of error for these
+        if failures.known_cause(error) != failures.NO_MEMORY:  # a full GPU works, and has a queue
+            return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".") + "."
+    return ""
+
+
+@torch.enable_grad()
+def _try_step(device: torch.device) -> None:
+    network = nn.Sequential(nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.Flatten(), nn.Linear(32, 1)).to(device)
+    network(torch.rand(2, 3, 4, 4, device=device)).sum().backward()
+    SGD(network.parameters()).step()
+    next(network.parameters()).cpu()  # a GPU reports its errors only once a result is read
 
 
 def queue_name(device: torch.device) -> str:
@@ -66,6 +98,11 @@ def seed(value: int, device: torch.device) -> None:
         torch.get_device_module(device).manual_seed(value)
 
 
+def work_seconds(device: torch.device) -> float:
+    """A clock for the device's work: on a CPU, the processor time of each thread, and on a GPU real time."""
+    return time.process_time() / torch.get_num_threads() if device.type == "cpu" else time.perf_counter()
+
+
 def keep_freed_memory() -> None:
     """glibc hands each large tensor's pages back to the system, and the next step faults them in again."""
     if platform.libc_ver()[0] == "glibc":
@@ -94,12 +131,21 @@ def compile_mode(asked: str, device: torch.device, spec: Spec) -> str:
 
 
 def compile_networks(module: nn.Module, mode: str) -> None:
-    """Compile in place, so that names in the state stay as they are."""
+    """Compile in place, so that names in the state stay as they are.
+
+    A network that is trained through other methods than `forward` names them in `COMPILED`.
+    """
     if mode == "off":
         return
     torch._dynamo.config.suppress_errors = True  # without a compiler, train uncompiled
-    if type(module).forward is not nn.Module.forward:
-        module.compile(mode="reduce-overhead" if mode == "graphs" else None)
+    torch_mode = "reduce-overhead" if mode == "graphs" else None
+    if methods := getattr(module, "COMPILED", ()):
+        for method in methods:
+            path, _, name = method.rpartition(".")
+            owner = module.get_submodule(path)
+            setattr(owner, name, torch.compile(getattr(owner, name), mode=torch_mode))
+    elif type(module).forward is not nn.Module.forward:
+        module.compile(mode=torch_mode)
     else:  # a holder of networks, which the task calls one by one
         for child in module.children():
             compile_networks(child, mode)

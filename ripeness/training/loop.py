@@ -9,6 +9,7 @@ from typing import Any
 
 from ripeness.errors import InputError
 from ripeness.training import catalog, failures, locks
+from ripeness.training.mapped import unmapping
 from ripeness.training.registry import TASKS, options_for
 from ripeness.training.run import Run, Spec
 from ripeness.training.session import Listener, Session
@@ -81,7 +82,7 @@ def work(run: Run, device_name: str, queue: bool, listener: Listener | None = No
         from ripeness.training import devices
 
         device = devices.pick(device_name)
-        with locks.place_in_queue(devices.queue_name(device)) as ahead:
+        with locks.place_in_queue(devices.queue_name(device)) as ahead, unmapping():
             # Under torchrun the launcher has handed out the devices.
             if queue and "WORLD_SIZE" not in os.environ and ahead():
                 session.say(f"Waiting for other runs on {device} to end. --no-queue starts at once.")

@@ -28,7 +28,7 @@ class Meter:
         self.restart()
 
     def restart(self) -> None:
-        self.since, self.steps = time.monotonic(), 0
+        self.since, self.steps = time.perf_counter(), 0
 
     def add(self, losses: dict[str, Tensor | float]) -> None:
         self.steps += 1
@@ -38,13 +38,13 @@ class Meter:
 
     @property
     def due(self) -> bool:
-        return time.monotonic() - self.since >= REPORT_SECONDS
+        return time.perf_counter() - self.since >= REPORT_SECONDS
 
     def flush(self) -> None:
         clock = self.clock
         means = {name: float(total) / self.counts[name] for name, total in self.sums.items()}
         losses = {name: mean for name, mean in means.items() if math.isfinite(mean)}
-        step_seconds = (time.monotonic() - self.since) / self.steps
+        step_seconds = (time.perf_counter() - self.since) / self.steps
         progress, left = clock.progress(self.spec), clock.seconds_left(self.spec, step_seconds)
         speed = round(self.images_a_step / step_seconds, 1)
         self.session.report(

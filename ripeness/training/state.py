@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from ripeness.checkpoints import read_tensors
 from ripeness.files import atomic
 from ripeness.training.failures import Diverged
 from ripeness.training.run import Spec
@@ -51,7 +52,7 @@ def save_state(path: Path, modules: nn.Module, optimizers: list[Optimizer], cloc
 def load_state(path: Path, modules: nn.Module, optimizers: list[Optimizer]) -> Clock:
     """Restore weights and optimisers, and return the budget already spent."""
     parts: dict[str, dict[str, Tensor]] = {}
-    for key, value in load_file(path).items():
+    for key, value in read_tensors(path).items():
         part, name = key.split("/", 1)
         parts.setdefault(part, {})[name] = value
     modules.load_state_dict(parts["modules"])

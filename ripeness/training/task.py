@@ -39,6 +39,10 @@ class Step:
     ema: nn.Module  # the running average of `Task.model`, in eval mode
 
 
+class PerProcess(nn.Module):
+    """A module whose buffers each process keeps to itself. All other buffers follow the main process's."""
+
+
 class Task(ABC, Generic[OptionsT]):
     """Models, batches and a step. The loop owns devices, precision, EMA, logging, saving and resuming."""
 

@@ -24,7 +24,7 @@ from ripeness.training.registry import TASKS, options_for
 from ripeness.training.run import copy_checkpoint
 from ripeness.training.session import Session
 from ripeness.training.state import Clock, load_state, save_state
-from ripeness.training.task import Setup, Step, Task
+from ripeness.training.task import PerProcess, Setup, Step, Task
 
 FIRST_LOOK_SECONDS = 20.0  # the first samples come early, so that a run on the wrong data shows it
 
@@ -60,7 +60,8 @@ class Trainer:
         self.processes.copy_from_main(_floats(self.modules))
         # Listed once: walking the networks on every step would cost a small one a tenth of its time.
         self.weights, self.averages = _floats(model), _floats(self.ema)
-        self.buffers = [b for b in (*model.buffers(), *auxiliary.buffers()) if b.is_floating_point()]
+        shared = [m for m in (*model.modules(), *auxiliary.modules()) if not isinstance(m, PerProcess)]
+        self.buffers = [b for module in shared for b in module.buffers(False) if b.is_floating_point()]
         devices.keep_freed_memory()
         self.compiled = devices.compile_mode(self.options.compile, self.device, self.spec)
         for network in (model, auxiliary):
@@ -86,11 +87,11 @@ class Trainer:
         meter = Meter(session, clock, self.options.batch_size * self.processes.count, self.device)
         with meter.bar:
             while clock.progress(self.spec) < 1 and not stopping:
-                before, used = clock.progress(self.spec), time.process_time()
+                before, used = clock.progress(self.spec), devices.work_seconds(self.device)
                 meter.add(self.step(before))
                 seconds = time.monotonic() - began
                 if self.options.clock == "cpu":
-                    seconds = clock.seconds + (time.process_time() - used) / torch.get_num_threads()
+                    seconds = clock.seconds + devices.work_seconds(self.device) - used
                 clock.seconds, stopping = self.processes.agree(seconds, session.stopping)
                 keep = any(before < share <= clock.progress(self.spec) for share in self.options.snapshots)
                 last = stopping or clock.progress(self.spec) >= 1

@@ -198,6 +198,7 @@ def test_runs_are_listed_and_deleted_wherever_they_live(toy, tmp_path, command):
 
 
 def test_the_fastest_device_is_picked_and_only_long_gpu_runs_compile(toy, monkeypatch):
+    monkeypatch.setattr(devices, "_try_step", lambda _: None)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     assert devices.pick("auto").type == "mps"

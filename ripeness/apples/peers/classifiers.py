@@ -9,6 +9,7 @@ from torchvision import models
 
 from ripeness.apples.trunk import IMAGENET_COLOURS
 from ripeness.errors import InputError
+from ripeness.nn.pooling import AverageTo
 
 ON_THE_HUB = {"ResNet-50": "resnet50.tv_in1k", "DenseNet-121": "densenet121.tv_in1k"}
 
@@ -51,7 +52,7 @@ def _body(network: str, pretrained: bool) -> tuple[nn.Module, int]:
     # timm's VGG has a convolutional head, which a CPU runs several times slower.
     make = models.vgg19 if network == "VGG-19" else models.alexnet
     body = make(weights="DEFAULT" if pretrained else None)
-    body.classifier[-1] = nn.Identity()
+    body.avgpool, body.classifier[-1] = AverageTo(body.avgpool.output_size[0]), nn.Identity()
     if network == "ZFNet":  # AlexNet's layout, with finer first layers and wider filters
         layers = [(0, 3, 96, 7, 2, 1), (3, 96, 256, 5, 2, 0), (6, 256, 384, 3, 1, 1), (8, 384, 384, 3, 1, 1)]
         for place, inputs, outputs, kernel, stride, padding in [*layers, (10, 384, 256, 3, 1, 1)]:

@@ -48,6 +48,8 @@ class Backbone(nn.Module):
 
 
 class PeerDetector(nn.Module):
+    COMPILED = ("net.backbone.forward",)  # the rest changes shape with each photo's boxes
+
     def __init__(self, network: str, backbone: str, size: int, pretrained: bool) -> None:
         super().__init__()
         self.net = _detector(network, Backbone(backbone, pretrained, pyramid=network != "SSD"), size)

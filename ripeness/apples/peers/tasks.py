@@ -11,6 +11,7 @@ from ripeness.apples.peers.classifiers import PeerGrader
 from ripeness.apples.peers.detectors import PeerDetector
 from ripeness.apples.task import AppleTask
 from ripeness.errors import InputError
+from ripeness.nn.downloads import downloading
 from ripeness.training.task import Step
 
 
@@ -30,10 +31,8 @@ class PeerTask(AppleTask[Any]):
         options = self.options
         self.shape = NetworkConfig(task=self.name, classes=classes, size=options.size, attention="none")
         self.config = {"classes": classes} | options.model_dump(include={"network", "backbone", "size"})
-        try:
+        with downloading(f"The ImageNet weights for {options.network}"):
             self.model = build(self.config, options.weights == "imagenet")
-        except OSError:
-            raise InputError(f"The ImageNet weights for {options.network} could not be downloaded.") from None
         self.optimizers = [self.optimizer(("trunk.", "net.backbone.trunk."))]
 
     def describe(self, model: nn.Module) -> dict[str, Any]:
@@ -50,5 +49,5 @@ class PeerDefectTask(PeerTask, DefectTask):
     def step(self, step: Step) -> dict[str, Tensor | float]:
         views = [self.view(step) for _ in range(self.options.batch_size)]
         pixels = self.tensor([view.pixels[..., :3] for view in views])
-        boxes = [self.tensor(view.boxes * self.options.size).float() for view in views]
+        boxes = [self.tensor(view.boxes * self.options.size) for view in views]
         return self.learn(step, self.model.losses(pixels, boxes))

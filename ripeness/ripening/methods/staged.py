@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ripeness.days import LAST_DAY
+from ripeness.nn.pooling import average_to
 from ripeness.ripening.dataset import FruitDataset
 from ripeness.ripening.options import Crop
 
@@ -31,7 +32,7 @@ class ColourEstimator(nn.Module):
 
     @staticmethod
     def _features(fruits: Tensor) -> Tensor:
-        colours, alpha = F.adaptive_avg_pool2d(fruits, 24).flatten(2).split(3, 1)
+        colours, alpha = average_to(fruits, 24).flatten(2).split(3, 1)
         values = torch.cat([colours, colours / (colours.sum(1, keepdim=True) + 0.1)], 1)
         skin = values.masked_fill(alpha < 0.8 * alpha.amax(2, keepdim=True), torch.nan)
         levels = skin.nanquantile(fruits.new_tensor([0.15, 0.5, 0.85]), 2)

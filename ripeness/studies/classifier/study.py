@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 
 from ripeness import checkpoints, paths
 from ripeness.balance.synthesis import Synthesizer
@@ -89,7 +89,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
         if not file.exists():
             with atomic(file) as unfinished:
                 save_file(asdict(make()), unfinished)
-        return Views(**load_file(file))
+        return Views(**checkpoints.read_tensors(file))
 
     def _real(self) -> Views:
         photos = _pairs(self.staged.train)
@@ -103,7 +103,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
         def make() -> Views:
             folder, train, stages = self.scratch / key, self.staged.train, self.staged.stages
             photos = {name: [i.path for i in train if i.stage == n] for n, name in enumerate(stages)}
-            synthesizer = Synthesizer(photos, weights, None)
+            synthesizer = Synthesizer(photos, weights, None, check_order=bool(self.crop))
             images = synthesizer.fill(counts, lambda _, __, number: folder / f"{number}.jpg")
             views = self.backbone.augmented([(image.file, image.stage) for image in images], 1)
             shutil.rmtree(folder)

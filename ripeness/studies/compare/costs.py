@@ -3,7 +3,6 @@
 import copy
 import statistics
 import tempfile
-import time
 import weakref
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,8 @@ from torch.utils._pytree import tree_leaves
 
 from ripeness.days import LAST_DAY
 from ripeness.ripening.methods.registry import Model
+from ripeness.training.devices import work_seconds
+from ripeness.training.mapped import unmapping
 from ripeness.training.run import Run
 from ripeness.training.session import Session
 from ripeness.training.trainer import Trainer
@@ -30,12 +31,11 @@ def image_ms(model: Model, size: int, device: torch.device) -> float:
     """The median time to take one unripe fruit to the last day. On a CPU, processor time for each thread."""
     fruit = torch.rand(1, 4, size, size, device=device)
     days = torch.tensor([[0.0], [LAST_DAY]], device=device)
-    clock, threads = (time.process_time, torch.get_num_threads()) if device.type == "cpu" else (time.time, 1)
     times: list[float] = []
     while len(times) < 4 or (sum(times) < 0.5 and len(times) < 100):
-        began = clock()
+        began = work_seconds(device)
         model.generator(fruit, days[0], days[1:]).cpu()
-        times.append((clock() - began) / threads)
+        times.append(work_seconds(device) - began)
     return 1000 * statistics.median(times[1:])
 
 
@@ -43,12 +43,16 @@ def training_mb(run: Run, device: torch.device, **changes: Any) -> float:
     """The most memory that tensors hold in a run's first steps: weights, optimisers and activations."""
     spec = copy.deepcopy(run.spec)
     spec.options |= {"max_photos": 100, "compile": "off", **changes}
-    with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(Session(Run.create(Path(folder), spec), main=True), device)
-        with PeakMemory() as memory:
-            for _ in range(3):
-                trainer.step(0)
-    return memory.peak / 2**20
+    with tempfile.TemporaryDirectory() as folder, unmapping():
+        return _peak_bytes(Run.create(Path(folder), spec), device) / 2**20
+
+
+def _peak_bytes(run: Run, device: torch.device) -> int:
+    trainer = Trainer(Session(run, main=True), device)
+    with PeakMemory() as memory:
+        for _ in range(3):
+            trainer.step(0)
+    return memory.peak
 
 
 class PeakMemory(TorchDispatchMode):

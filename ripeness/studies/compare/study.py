@@ -63,8 +63,7 @@ class Comparison(Study[CompareOptions]):
 
     def _changes(self, row: Any) -> dict[str, Any]:
         # Processor time stays fair when other programs take their share of the machine.
-        clock = "cpu" if self.device.type == "cpu" else "wall"
-        shared = {"clock": clock, "validate_seconds": 240, "snapshots": self.options.snapshots}
+        shared = {"clock": "cpu", "validate_seconds": 240, "snapshots": self.options.snapshots}
         return shared | METHODS[row].study_options | self.options.changes.get(row, {})
 
     def _real(self) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.methods.cyclegan.model import CycleConfig, CycleGAN, PatchGAN
 from ripeness.ripening.methods.cyclegan.options import CycleOptions
 from ripeness.ripening.methods.staged_task import BaselineTask
-from ripeness.training.task import Setup, Step
+from ripeness.training.task import PerProcess, Setup, Step
 
 
-class Pool(nn.Module):
+class Pool(PerProcess):
     """Earlier fakes with their stages, which steady a discriminator. As buffers, they are resumed."""
 
     fakes: Tensor
@@ -33,8 +33,8 @@ class Pool(nn.Module):
             slot = int(rng.integers(len(self.fakes)))
             fake, stage = self.fakes[slot].clone(), self.stages[slot].clone()
             self.fakes[slot], self.stages[slot] = fakes[row], stages[row]
-            if stage >= 0:
-                fakes[row], stages[row] = fake, stage
+            filled = stage >= 0  # an `if` would make a GPU wait
+            fakes[row], stages[row] = fake.where(filled, fakes[row]), stage.where(filled, stages[row])
         return fakes, stages
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.fx.experimental.optimization import fuse
-from torch.nn import functional as F
 
+from ripeness.nn.pooling import average_to
 from ripeness.nn.pretrained import RESNET, pretrained
 from ripeness.ripening.layers import CODE_WIDTH, DayCode
 
@@ -16,6 +16,8 @@ PARTS = 3  # a single patch of faint skin says too little, so each of 3 x 3 part
 
 class FeatureCritic(nn.Module):
     """It need not learn to see first, so it notices within minutes when skin is too smooth for its day."""
+
+    COMPILED = ("forward", "levels")
 
     def __init__(self, stages: int, sample: Tensor) -> None:
         """`sample` holds real photos, on which the features' usual spread is measured."""
@@ -31,16 +33,21 @@ class FeatureCritic(nn.Module):
     def see(self, photos: Tensor) -> list[Tensor]:
         kind = photos.device.type
         dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else photos.dtype
-        maps = [(2.2 * photos).to(dtype, memory_format=torch.channels_last)]
         for stage in self.backbone:
-            maps.append(stage.to(dtype)(maps[-1]))
+            stage.to(dtype)
+        return self.levels((2.2 * photos).to(dtype, memory_format=torch.channels_last))
+
+    def levels(self, photos: Tensor) -> list[Tensor]:
+        maps = [photos]
+        for stage in self.backbone:
+            maps.append(stage(maps[-1]))
         return maps[1:]
 
     def forward(self, *seen: Tensor, days: Tensor) -> Tensor:
         directions = self.projection(self.code(days))[..., None, None].split(WIDTH, 1)
         levels = zip(self.heads, seen, directions, strict=True)
         scores = ((head(maps) * direction).sum(1).float() for head, maps, direction in levels)
-        return 2 * torch.stack([F.adaptive_avg_pool2d(score, PARTS) for score in scores], 1)
+        return 2 * torch.stack([average_to(score, PARTS) for score in scores], 1)
 
 
 def _head(sample: Tensor, stride: int) -> nn.Module:

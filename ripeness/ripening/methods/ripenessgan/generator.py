@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ripeness.nn.colour import mean_colour
+from ripeness.nn.pooling import average_to
 from ripeness.ripening.layers import CODE_WIDTH, DayCode, SelfAttention, on_backdrop, with_code
 from ripeness.ripening.methods.ripenessgan.detail import Detail
 
@@ -77,8 +78,8 @@ class Reading(NamedTuple):
 
     def reduced(self, side: int) -> "Reading":
         """For a thumbnail of this side."""
-        detail = None if self.detail is None else F.adaptive_avg_pool2d(self.detail, side // 2)
-        return Reading(F.adaptive_avg_pool2d(self.cells, side), self.skin, detail)
+        detail = None if self.detail is None else average_to(self.detail, side // 2)
+        return Reading(average_to(self.cells, side), self.skin, detail)
 
 
 class FieldGenerator(nn.Module):
@@ -89,6 +90,7 @@ class FieldGenerator(nn.Module):
     Detail comes from one layer of filters, or from a deeper branch of `detail` channels.
     """
 
+    COMPILED = ("code.forward", "read", "paint")
     FEATURES, FILTERS, HINGES = 32, 12, 12
     to_hue: Tensor
 

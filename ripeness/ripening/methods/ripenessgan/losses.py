@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ripeness.nn.colour import colour_distance, lab, mean_colour
+from ripeness.nn.pooling import average_to
 from ripeness.ripening.layers import interpolate_rows
 
 SIGMA = 7.0
@@ -50,7 +51,7 @@ def same_fruit(made: Tensor, real: Tensor, alpha: Tensor) -> Tensor:
     edge = 3 * made.shape[2] // 8
     distances = []
     for views, parts in [(sums, 3), ([x[..., edge:-edge, edge:-edge] for x in sums], 1)]:
-        one, other = (F.adaptive_avg_pool2d(x, parts).flatten(2).mT for x in views)
+        one, other = (average_to(x, parts).flatten(2).mT for x in views)
         mass = one[..., 3:] + 1e-4
         gaps = colour_distance(one[..., :3] / mass, other[..., :3] / mass)
         distances.append((gaps * mass[..., 0]).sum(1) / mass.sum((1, 2)))

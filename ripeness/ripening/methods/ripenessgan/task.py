@@ -11,6 +11,7 @@ from ripeness import checkpoints
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by_day
+from ripeness.nn.pooling import average_to
 from ripeness.ripening.augment import Camera, shifted, turn
 from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.methods.ripenessgan import losses
@@ -157,7 +158,7 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
             seen = generator.read(shown, codes[:, 0])
         made = camera.undo(generator.paint(shown, seen, codes[:, :2])[:, 0])
         # The whole course of ripening is cheap to follow on a thumbnail.
-        thumbnail = F.adaptive_avg_pool2d(shown, 12)
+        thumbnail = average_to(shown, 12)
         frames = generator.paint(thumbnail, seen.reduced(12), codes)
         small, small_source, small_real = (F.avg_pool2d(image, 4) for image in (made, source, real))
         inner = small_source[:, 3:] ** 2
