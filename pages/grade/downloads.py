@@ -13,6 +13,7 @@ from ripeness.apples.reports import GradeReport
 from ripeness.errors import InputError
 
 
+@plain_errors()
 def save_csv(lot: Lot, *settings: float) -> str:
     reports = [replace(report, file=Path(report.file).name) for report in judged(lot.inspections, *settings)]
     target = upkeep.output_folder() / "grades.csv"

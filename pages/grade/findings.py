@@ -8,6 +8,7 @@ from pages.shared import look
 from ripeness.studies.apples import tables
 from ripeness.studies.apples.findings import Findings, Row
 from ripeness.studies.results import Results
+from ripeness.words import counted
 
 TRAINED, OTHERS = "#16a34a", "#a8a29e"  # grey rows did not have the study's budget
 
@@ -22,7 +23,7 @@ def method(results: Results, findings: Findings) -> str:
     tuned = settings.get("tuning_seeds")
     notes = {f"{row.name}: {row.note}." for row in findings.rows if row.runs and row.note}
     lines = [
-        f"Data: {results.data}, {findings.photos} {findings.split} photos.",
+        f"Data: {results.data}, {counted(findings.photos, f'{findings.split} photo')}.",
         f"Scores are percentages, {seeds}.",
         f"A run has {budget} at {settings['size']} px from {start} weights, on {results.hardware}.",
         "It is then pruned, and trains for half as long again." if "prune_share" in settings else "",

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import gradio as gr
 
-from pages.server import access
-from pages.server.errors import plain_errors
+from pages.server import access, upkeep
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.errors import InputError
 
@@ -22,32 +21,36 @@ OWNER_PHOTOS, VISITOR_PHOTOS = 2000, 200  # a lot holds up everyone else's
 
 @dataclass(frozen=True)
 class Lot:
-    """One visitor's photos, with what the networks saw in them."""
+    """One visitor's photos, with what these models saw in them."""
 
+    files: list[Path] = field(default_factory=list)
+    models: tuple[str, ...] = ()
     inspections: list[Inspection] = field(default_factory=list)
     chosen: int = 0
+    problem: str = ""  # why there are no inspections
+    key: str = ""  # of an uploaded lot, by which a reloaded page finds it
 
 
-@plain_errors()
 def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progress | None = None) -> Lot:
     from ripeness.apples.inspector import Inspector
 
-    if len(files) > (most := OWNER_PHOTOS if access.is_owner() else VISITOR_PHOTOS):
-        raise InputError(
-            f"The page takes {most:,} photos at a time. `ripeness grade FOLDER` takes any number."
-        )
     folders = [access.weights(task).get(label) for task, label in zip(MODELS, models, strict=True)]
     if None in folders:
-        raise InputError("Choose each model from its list.")
+        return Lot(files, models, problem="Choose each model from its list, under Damage levels and models.")
     inspections = []
-    for inspection in Inspector(*filter(None, folders)).inspect_all(files):
-        inspections.append(inspection)
-        if progress is not None and len(files) > 1:
-            progress((len(inspections), len(files)), "Grading", unit="photos")
-    return Lot(inspections, next((n for n, inspection in enumerate(inspections) if not inspection.error), 0))
+    try:
+        for inspection in Inspector(*filter(None, folders)).inspect_all(
+            [upkeep.kept(file) for file in files]
+        ):
+            inspections.append(inspection)
+            if progress is not None and len(files) > 1:
+                progress((len(inspections), len(files)), "Grading", unit="photos")
+    except InputError as error:
+        return Lot(files, models, problem=error.on_page)
+    first = next((number for number, inspection in enumerate(inspections) if not inspection.error), 0)
+    return Lot(files, models, inspections, first)
 
 
-@plain_errors()
 def judged(
     inspections: list[Inspection], sensitivity: float, moderate: float | None, severe: float | None
 ) -> list[GradeReport]:

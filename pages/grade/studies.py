@@ -11,6 +11,7 @@ from pages.shared.events import QUIET
 from pages.shared.tables import note, table
 from ripeness.studies.apples.findings import Findings
 from ripeness.studies.apples.tables import summary
+from ripeness.training.registry import TASKS
 
 STUDIES = {
     "Graders": "study-graders",
@@ -95,7 +96,7 @@ def show(study: str, chosen: str | None) -> tuple:
     available = access.studies(study)
     label = chosen if chosen in available else next(iter(available), None)
     choices = gr.update(choices=list(available), value=label)
-    own = note(f"To run it on your own photos, choose {study} on the Train tab.")
+    own = note(f"To run it on your own photos, choose “{TASKS[study].label}” on the Train tab.")
     if label is None:
         return choices, own, None, None, _paper(study)
     results = available[label]

@@ -1,26 +1,29 @@
 """The Grade tab."""
 
 from dataclasses import replace
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from pages.grade import downloads, studies, views
-from pages.grade.lot import MODELS, Lot, inspect_lot, judged
-from pages.server import access, upkeep
+from pages.grade import downloads, recent, studies, views
+from pages.grade.lot import MODELS, OWNER_PHOTOS, VISITOR_PHOTOS, Lot, inspect_lot, judged
+from pages.server import access
 from pages.server.errors import plain_errors
 from pages.shared import picker
+from pages.shared.choices import refreshed
 from pages.shared.events import PRIVATE, QUIET, SAVE_FILE
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.data.examples import examples
+from ripeness.errors import InputError
 
 PROGRESS = gr.Progress()
 LIMITS_NOTE = "A photo shows one side of the skin: not the far side, internal browning, firmness or sugar."
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
-    lot, file = gr.State(Lot()), gr.File(visible=False)
+    lot, key, file = gr.State(Lot()), gr.Textbox(visible=False), gr.File(visible=False)
     with gr.Row(elem_id="grade-tab"):
         with gr.Column(scale=5, min_width=320):
             line = gr.HTML(elem_id="grade-headline", padding=False)
@@ -64,7 +67,13 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         with gr.Column(scale=2, min_width=280):
             chart = gr.Plot(show_label=False, container=False, elem_id="grade-chart")
     table = gr.Dataframe(
-        headers=views.HEADERS, interactive=False, buttons=[], max_height=420, elem_id="grade-table"
+        headers=views.HEADERS,
+        column_widths=views.WIDTHS,
+        wrap=True,
+        interactive=False,
+        buttons=[],
+        max_height=420,
+        elem_id="grade-table",
     )
     with gr.Row():
         savers = {
@@ -83,19 +92,20 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     }
     redraw: dict[str, Any] = QUIET | {"concurrency_id": "grade", "trigger_mode": "always_last"}
     shown = [line, picture, table, batch, photos, chart]
-    sources: list[tuple[Any, ...]] = [
-        (tab.select, _open, [lot, *models]),
-        (upload.upload, _upload, [upload, *models]),
-        (gallery.select, _pick_example, models),
-        *((model.change, _inspect_again, [lot, *models]) for model in models),
-    ]
-    for trigger, handler, given in sources:
-        trigger(handler, given, lot, **queued).success(_show_lot, [lot, *settings], shown, **redraw)
+    listed = tab.select(_list_models, models, models, **QUIET)
+    keyed = queued | {"js": recent.WITH_KEY}
+    for inspected in [
+        listed.success(_open, [lot, key, *models], lot, **keyed),
+        upload.upload(_upload, [lot, upload, *models], lot, **queued),
+        gallery.select(_pick_example, models, lot, **queued),
+        gr.on([model.change for model in models], _inspect_again, [lot, *models], lot, **queued),
+    ]:
+        inspected.success(_show_lot, [lot, *settings], shown, **redraw)
+        inspected.success(lambda lot: lot.key, lot, key, **QUIET).success(None, key, js=recent.KEEP_KEY)
     changes = [sensitivity.change, *(event for level in levels for event in (level.blur, level.submit))]
     gr.on(changes, _show_lot, [lot, *settings], shown, **redraw)
     photos.select(_pick_photo, [lot, *settings], [lot, line, picture], **redraw)
     table.select(_pick_row, [lot, *settings], [lot, line, picture], **redraw)
-    tab.select(lambda: [gr.Dropdown(list(access.weights(task))) for task in MODELS], None, models, **QUIET)
     for button, save in savers.items():
         saved = button.click(save, [lot, *settings], file, show_progress_on=table, **PRIVATE)
         saved.success(None, file, js=SAVE_FILE)
@@ -106,19 +116,24 @@ def _model_list(task: str, name: str) -> gr.Dropdown:
     return gr.Dropdown(list(access.weights(task)), value=name, label=task.title(), allow_custom_value=True)
 
 
-def _open(lot: Lot, *models: str) -> Lot:
-    return (
-        lot if lot.inspections else inspect_lot([example.path for example in examples("apple")[:1]], models)
-    )
+def _open(
+    lot: Lot, key: str | None, finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS
+) -> Lot:
+    if not lot.files:
+        lot = recent.find(key) or Lot([example.path for example in examples("apple")[:1]])
+    return _inspect_again(lot, finder, grader, defects, progress)
 
 
 def _upload(
-    files: list[str], finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS
+    earlier: Lot, files: list[str], finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS
 ) -> Lot:
+    if len(files) > (most := OWNER_PHOTOS if access.is_owner() else VISITOR_PHOTOS):
+        gr.Warning(f"The page takes {most:,} photos at a time, so these {len(files):,} were not graded.")
+        return earlier
     lot = inspect_lot([Path(file) for file in files], (finder, grader, defects), progress)
     if len(files) > 1 and (unread := sum(bool(photo.error) for photo in lot.inspections)):
         gr.Warning(f"{unread} of {len(files)} files could not be read. The table says why.")
-    return lot
+    return recent.keep(lot, earlier)
 
 
 def _pick_example(finder: str, grader: str, defects: str, picked: gr.SelectData) -> Lot:
@@ -127,20 +142,36 @@ def _pick_example(finder: str, grader: str, defects: str, picked: gr.SelectData)
     )
 
 
-@plain_errors()
 def _inspect_again(lot: Lot, finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS) -> Lot:
-    files = [upkeep.kept(inspection.file) for inspection in lot.inspections]
-    return replace(inspect_lot(files, (finder, grader, defects), progress), chosen=lot.chosen)
+    if lot.models == (finder, grader, defects):
+        return lot
+    again = replace(inspect_lot(lot.files, (finder, grader, defects), progress), chosen=lot.chosen)
+    return recent.keep(again, lot) if lot.key else again
+
+
+def _list_models(*chosen: str) -> list[Any]:
+    pairs = zip(MODELS.items(), chosen, strict=True)
+    return [refreshed(access.weights(task), label, shipped) for (task, shipped), label in pairs]
 
 
 def _show_lot(lot: Lot, *settings: float) -> tuple:
-    if not (reports := judged(lot.inspections, *settings)):
-        return (gr.skip(),) * 6
+    try:
+        reports = judged(lot.inspections, *settings)
+    except InputError as error:
+        return _show_problem(error.on_page)
+    if not reports:
+        return _show_problem(lot.problem) if lot.problem else (gr.skip(),) * 6
     rows = [row for report in reports for row in views.rows(report)]
     if len(reports) == 1:
         return *_show_photo(reports[0]), rows, gr.Row(visible=False), [], None
     tiles = views.tiles([report for _, report in _in_gallery(reports)])
     return *_show_photo(reports[lot.chosen]), rows, gr.Row(visible=True), tiles, views.lot_chart(reports)
+
+
+def _show_problem(message: str) -> tuple:
+    """In place of the last result, which other settings gave. The lot is kept."""
+    gr.Warning(escape(message))  # on a phone, the headline is far above the settings
+    return views.alert(message), None, [], gr.Row(visible=False), [], None
 
 
 def _in_gallery(photos: list[Any]) -> list[tuple[int, Any]]:
@@ -163,6 +194,7 @@ def _pick_row(lot: Lot, sensitivity: float, moderate: float, severe: float, pick
     return _choose(lot, numbers, sensitivity, moderate, severe)
 
 
+@plain_errors()
 def _choose(lot: Lot, numbers: list[int], *settings: float) -> tuple:
     if not numbers:
         return (gr.skip(),) * 3

@@ -18,16 +18,23 @@ from ripeness.apples.drawing import COLOURS, colour, draw, percent
 from ripeness.apples.reports import LEVELS, GradeReport
 from ripeness.apples.saving import NO_APPLE
 from ripeness.photos import open_photo
+from ripeness.words import counted
 
 MAX_TILES = 120
 HEADERS = ["Apple", "Grade", "Confidence", "Damage", "Defects", "Note", "Photo"]
+# In pixels, so that a long note wraps and leaves Photo in view, and a phone scrolls sideways.
+WIDTHS: list[str | int] = [80, 100, 120, 145, 95, 210, 180]
 LEVEL_COLOURS = [COLOURS[names.RIPE], "#F2B27F", COLOURS[names.DEFECTIVE], "#8F3F00"]
+
+
+def alert(message: str) -> str:
+    return f'<p class="grade-line" role="alert">{html.escape(message)}</p>'
 
 
 def headline(report: GradeReport) -> str:
     name = f"<b>{html.escape(Path(report.file).name)}</b>"
     if report.error:
-        return f'<p class="grade-line" role="alert">{html.escape(report.error)}</p>'
+        return alert(report.error)
     if not report.apples:
         return f'<p class="grade-line" role="status">{name} <span>{NO_APPLE} in this photo.</span></p>'
     parts = [
@@ -98,7 +105,7 @@ def rows(report: GradeReport) -> list[list]:
 def lot_chart(reports: list[GradeReport]) -> Figure:
     apples = [apple for report in reports for apple in report.apples]
     figure = make_subplots(
-        2, 1, subplot_titles=[f"Grades of {len(apples)} apples", "Damage"], vertical_spacing=0.2
+        2, 1, subplot_titles=[f"Grades of {counted(len(apples), 'apple')}", "Damage"], vertical_spacing=0.2
     )
     grades = list(dict.fromkeys([*names.GRADES, *(apple.grade for apple in apples)]))
     by_grade = grades, [apple.grade for apple in apples], [colour(grade) for grade in grades]
