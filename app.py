@@ -1,6 +1,7 @@
 """Builds the pages and launches them. A Hugging Face Space runs this file."""
 
 import gc
+import os
 import signal
 import threading
 
@@ -39,6 +40,8 @@ def launch(
     internals.turn_off_extras()
     with upkeep.private_folder():
         demo = build()
+        listening = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
+        public = share or listening not in ("127.0.0.1", "localhost", "::1", "[::1]")
         ready = internals.hold_events(demo)
         _, address, _ = demo.launch(
             server_name=host,
@@ -47,7 +50,7 @@ def launch(
             theme=look.THEME,
             css_paths=look.STYLES,
             max_file_size=gate.OWNER_FILE,
-            app_kwargs={"middleware": [Middleware(gate.Gate)], "lifespan": upkeep.running},
+            app_kwargs={"middleware": [Middleware(gate.Gate, public=public)], "lifespan": upkeep.running},
             state_session_capacity=upkeep.SESSIONS,
             ssr_mode=False,  # a Space's default, whose proxy would take uploads past the gate
             footer_links=["api", "settings"],

@@ -29,6 +29,12 @@ def hub_username(request: gr.Request) -> str | None:
     return profile.username if profile else None
 
 
+def waiting_requests(app: Any) -> list[Any]:
+    """The request behind each event that waits in a queue."""
+    queues = app.get_blocks()._queue.event_queue_per_concurrency_id.values()
+    return [event.request for queue in queues for event in queue.queue]
+
+
 def set_api_example(file: gr.File, name: str) -> None:
     """Gradio's own sample on the API page is a PDF at a web address, and this app takes neither."""
     file.example_payload = lambda: gr.FileData(path=name, url=name).model_dump()  # type: ignore[method-assign]

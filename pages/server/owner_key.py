@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from starlette.requests import Request
-from starlette.responses import RedirectResponse
+from starlette.responses import RedirectResponse, Response
 
 from ripeness import paths
 from ripeness.errors import InputError
@@ -42,6 +42,13 @@ def sign_in(request: Request) -> RedirectResponse:
         response.set_cookie(
             COOKIE, quote(current(), safe=""), COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict"
         )
+    return response
+
+
+def sign_out(request: Request) -> Response:
+    response = Response(status_code=204)
+    if is_in(request):  # so that no other site can sign the owner out
+        response.delete_cookie(COOKIE)
     return response
 
 

@@ -131,7 +131,7 @@ def inspect(
             return gr.skip(), gr.skip(), gr.skip()  # and keep the order that the user typed
         report = describe(folder, kind, lambda *counts: progress(counts, "Reading", unit="photos"))
     except InputError as error:
-        return None, gr.update(value="", visible=False), views.notice(str(error)) + views.LAYOUT_HINT
+        return None, gr.update(value="", visible=False), views.notice(error.on_page) + views.LAYOUT_HINT
     names = ", ".join(row.name.replace(",", " ") for row in report.rows) if kind == "stages" else ""
     return report, gr.update(value=names, visible=kind == "stages"), views.sheet(report, names)
 

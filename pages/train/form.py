@@ -8,7 +8,7 @@ import gradio as gr
 from pages.server import access
 from pages.server.access import owner_only
 from pages.shared import look
-from pages.shared.choices import folder_of
+from pages.shared.choices import folder_of, refreshed
 from pages.train import views
 from pages.train.data import Data
 from pages.train.runs import Runs
@@ -34,7 +34,8 @@ class Form:
         gr.Markdown("## New run")
         with gr.Row():
             with gr.Column(scale=6, min_width=320):
-                self.task = gr.Dropdown(list(TASKS), value=first, label="Task", info=TASKS[first].summary)
+                tasks = [(views.task_label(task), task) for task in TASKS]
+                self.task = gr.Dropdown(tasks, value=first, label="Task", info=TASKS[first].summary)
                 self.data = Data()
             with gr.Column(scale=5, min_width=320):
                 with gr.Row():
@@ -70,6 +71,9 @@ class Form:
                 )
                 go = gr.Button("Start training", variant="primary", interactive=not space.is_zero_gpu())
         self.data.wire(self.task)
+        runs.deleted.success(
+            list_starts, [self.task, self.start_from], self.start_from, api_name="train_starts", **QUIET
+        )
 
         settings: list[Any] = [self.task, self.data.choice, self.data.stages, preset, amount, unit]
         settings += [self.device, self.start_from, name]
@@ -117,6 +121,11 @@ def pick_task(task: str) -> tuple[Any, Any, Any, str]:
 
 
 @owner_only
+def list_starts(task: str, chosen: str) -> Any:
+    return refreshed([SCRATCH, *access.weights(task)], chosen, SCRATCH)
+
+
+@owner_only
 def pick_preset(task: str, preset: str) -> str:
     return views.option_fields(task, preset)
 
@@ -127,7 +136,7 @@ def show_command(*settings: Any) -> str:
         spec, name = _plan(*settings)
         return background.command_for(spec, catalog.folder_for(name or catalog.suggest_name(spec)))
     except InputError as error:
-        return f"# {error}"
+        return f"# {error.on_page}"
 
 
 @owner_only

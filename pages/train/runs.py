@@ -74,7 +74,8 @@ class Runs:
         resuming = [self.selected, self.batch]
         self.refresh_after(self.stop.click(stop, self.selected, api_name="train_stop", **QUIET))
         self.refresh_after(self.resume.click(resume, resuming, self.batch, api_name="train_resume", **QUIET))
-        self.refresh_after(self.question.on_yes(delete, [], "train_delete"))
+        self.deleted = self.question.on_yes(delete, [], "train_delete")
+        self.refresh_after(self.deleted)
 
     def refresh_after(self, event: Any) -> None:
         event.then(**self._watch)
@@ -92,16 +93,17 @@ class Runs:
         run = runs.get(name or "") or next(iter(runs.values()))
         status, other = statuses[run], runs.get(overlay or "")
         plotted = [run, other] if other and other != run else [run]
+        resumable = status.state in views.RESUMABLE and run.spec.data.is_dir()
         now: dict[str, Any] = {
             "panel": gr.update(visible=True),
             "table": views.table(statuses, run),
             "summary": views.summary(run, status),
             "overlay": gr.update(choices=[NO_OVERLAY, *runs]),
             "stop": gr.update(interactive=status.active and status.state != "stopping"),
-            "resume": gr.update(interactive=status.state in ("stopped", "failed")),
+            "resume": gr.update(interactive=resumable),
             "download": gr.update(interactive=run.has_weights),
             "delete": gr.update(interactive=not status.active),
-            "batch": gr.update(visible=status.state == "failed"),
+            "batch": gr.update(visible=resumable and status.state == "failed"),
             "log": views.log(run),
             "unreadable": unreadable,
         }
@@ -114,6 +116,8 @@ class Runs:
             updates[self.samples] = views.samples(now["sample"])
         if run.name != name:
             updates[self.selected] = run.name
+        if not other and overlay != NO_OVERLAY:
+            updates[self.overlay] = now["overlay"] | {"value": NO_OVERLAY}
         return updates | {self.sent: now}
 
 
@@ -138,6 +142,8 @@ def stop(name: str) -> None:
 @owner_only
 def resume(name: str, batch_size: int | None) -> Any:
     run = named(name)
+    if not run.spec.data.is_dir():
+        raise InputError(views.data_gone(run))
     loop.amend(run, None, {"batch_size": batch_size} if batch_size else {})
     background.launch(run)
     return gr.update(value=None)

@@ -16,6 +16,8 @@ from ripeness.training import space
 POLL_SECONDS = 2
 # Another tab's button names a task in `window.trainTask`, then opens this one.
 _ASKED_TASK = "task => { const asked = window.trainTask; window.trainTask = null; return asked ?? task; }"
+# The reload takes the owner's runs off every tab.
+_SIGN_OUT = "async () => { await fetch('?sign-out', { method: 'POST' }); location.reload(); }"
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
@@ -25,7 +27,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         gr.Markdown(
             "Training uses this server's disk and processor, so only its owner may start or see runs."
         )
-        if demo.space_id and os.environ.get("OAUTH_CLIENT_ID"):
+        if hub_sign_in := demo.space_id and os.environ.get("OAUTH_CLIENT_ID"):
             gr.LoginButton()
         key = gr.Textbox(
             label="Owner's key",
@@ -38,6 +40,10 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         runs = Runs(timer)
         form = Form(runs)
         hub.build(runs.selected)
+        with gr.Row():
+            gr.Button("Sign out", size="md", scale=0).click(None, js=_SIGN_OUT)
+            if hub_sign_in:
+                gr.LoginButton(size="md", scale=0, logout_value="Sign out of Hugging Face ({})")
 
     def enter(task: str) -> dict[Any, Any]:
         owner = access.is_owner()

@@ -25,10 +25,16 @@ LAYOUT_HINT = """<p class="hint">For a slider, make a folder for each stage, suc
 <code>turning</code> and <code>red</code>, with one fruit in the middle of each photo, and zip them.
 For the apple tasks, use a folder for each grade, or YOLO, COCO or VOC boxes.</p>"""
 MOST_LISTED = 50
+RESUMABLE = ("stopped", "failed")
 
 
 def notice(text: str, kind: str = "warning") -> str:
     return f'<p class="notice {kind}">{escape(text)}</p>'
+
+
+def task_label(task: str) -> str:
+    """A run may be of a task that this version does not know."""
+    return (task in TASKS and TASKS[task].label) or task
 
 
 def sheet(report: DatasetReport, stages: str) -> str:
@@ -39,7 +45,7 @@ def sheet(report: DatasetReport, stages: str) -> str:
         try:
             rows = [by_label[label] for label in order.stated_order(list(by_label), typed)]
         except InputError as error:
-            warnings.insert(0, str(error))
+            warnings.insert(0, error.on_page)
     most = max((row.counts["train"] for row in rows), default=0) or 1
     parts = [notice(text) for text in warnings]
     for row in rows:
@@ -82,7 +88,8 @@ def option_fields(task: str, preset: str) -> str:
 def table(statuses: dict[Run, Status], selected: Run) -> str:
     rows = "".join(
         f'<tr data-run="{escape(run.name)}" aria-selected="{str(run == selected).lower()}">'
-        f"<td><button>{escape(run.name)}</button></td><td class='wide'>{escape(run.spec.task)}</td>"
+        f"<td><button>{escape(run.name)}</button></td>"
+        f"<td class='wide'>{escape(task_label(run.spec.task))}</td>"
         f'<td><span class="state {status.state}">{status.state}</span></td><td>{_bar(status.progress)}</td>'
         f"<td class='wide'>{_time_left(status)}</td><td class='wide'>{_score(status)}</td></tr>"
         for run, status in statuses.items()
@@ -115,7 +122,13 @@ def summary(run: Run, status: Status) -> str:
         "finished": f"Ready. {listed} under the run's name.",
     }.get(status.state)
     note = notice(message, "warning" if status.state == "failed" else "") if message else ""
+    if status.state in RESUMABLE and not run.spec.data.is_dir():
+        note += notice(data_gone(run))
     return f'<h3>{escape(run.name)}</h3><div class="figures">{cells}</div>{note}'
+
+
+def data_gone(run: Run) -> str:
+    return f"{run.name} cannot be resumed: its data set is no longer at {run.spec.data}."
 
 
 def curves(runs: list[tuple[str, list[dict[str, Any]]]], kind: str) -> go.Figure:

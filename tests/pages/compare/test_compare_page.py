@@ -61,5 +61,5 @@ def test_one_slider_drives_every_method_and_missing_ones_offer_training(home):
         page.locator("#compare-crop input").click()
         page.get_by_role("option", name="tomato").click()
         page.get_by_role("button", name="Train DDPM").click()
-        expect(page.get_by_label("Task", exact=True)).to_have_value("ddpm", timeout=60_000)
+        expect(page.get_by_label("Task", exact=True)).to_have_value("Ripening: DDPM", timeout=60_000)
         assert not errors

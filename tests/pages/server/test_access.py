@@ -107,6 +107,7 @@ def test_every_handler_refuses_a_stranger_at_the_same_computer(serve, staged, tm
         "train_delete_data": ["set"],
         "train_order": ["green"],
         "train_task": ["toy"],
+        "train_starts": ["toy", "(none)"],
         "train_preset": ["toy", "default"],
         "train_command": settings(staged),
         "train_start": settings(staged),
