@@ -20,7 +20,7 @@ from ripeness.words import none_found
 
 Aging = Callable[[Path], float | None]  # a photo's estimated day, or None if it shows no such fruit
 CHECKED, MEASURED = 12, 24  # photos of a class, to check its crop and order, and to place it
-NOISE = 8  # days by which one photo may look riper than one of the next stage
+NOISE = 14  # days by which one photo may look riper than one of the next stage
 
 
 def stage_order(
@@ -41,12 +41,15 @@ def stage_order(
     return stage_labels(survey, stages)
 
 
-def find_spans(photos: dict[str, list[Path]], crop: Crop, aging: Aging) -> list[Span]:
+def find_spans(
+    photos: dict[str, list[Path]], crop: Crop, aging: Aging, check_order: bool = True
+) -> list[Span]:
     """By name, by order if there are as many classes as stages, or else by how old their fruit looks."""
     count, names = len(crop.stages), list(photos)
     stages = _positions(names, crop) or (range(count) if len(names) == count else None)
     seen = [_days(name, own, CHECKED if stages else MEASURED, crop, aging) for name, own in photos.items()]
-    _check_order(dict(zip(names, seen, strict=True)))
+    if check_order:
+        _check_order(dict(zip(names, seen, strict=True)))
     if stages:
         if list(stages) != sorted(stages):
             raise InputError(

@@ -36,15 +36,21 @@ class SyntheticImage:
 class Synthesizer:
     """Ripens a data set's real photos into other classes."""
 
-    def __init__(self, photos: dict[str, list[Path]], crop: str | Path, method: str | None) -> None:
-        """`photos` holds each class's real training photos by its name, least ripe first."""
+    def __init__(
+        self, photos: dict[str, list[Path]], crop: str | Path, method: str | None, check_order: bool = True
+    ) -> None:
+        """`photos` holds each class's real training photos by its name, least ripe first.
+
+        Weights that were just trained in that order cannot judge it: turn off `check_order` for those.
+        """
         self.crop, self.method = crop, method or method_of(weights_for(crop, method))
         self.config = load_networks(crop, self.method)[0].config
         self.names = list(photos)
         self.sources = [path for own in photos.values() for path in own]
         self.classes = np.repeat(range(len(photos)), [len(own) for own in photos.values()])
         self._find = partial(_find, crop=crop, method=self.method)
-        self.spans = find_spans(photos, self.config, partial(estimated_day, crop=crop, method=self.method))
+        aging = partial(estimated_day, crop=crop, method=self.method)
+        self.spans = find_spans(photos, self.config, aging, check_order)
         self.fruitless = np.zeros(len(self.sources), bool)
 
     def fill(self, needs: list[int], name: Namer, seed: int = 0) -> Generator[SyntheticImage, None, None]:
