@@ -78,7 +78,8 @@ def stage_labels(survey: Survey, stages: list[str] | None) -> list[str]:
     if labels is None:
         guess = ",".join(order.names_of(order.order_by_colour(survey)))
         raise InputError(
-            f"The stages' names do not give their order. By colour it may be: --stages {shlex.quote(guess)}"
+            f"The stages' names do not give their order. By colour it may be: --stages {shlex.quote(guess)}",
+            on_page=f"The stages' names do not give their order. Type it under Stage order, such as {guess}",
         )
     trained = {entry.label for entry in survey.entries if entry.split == "train"}
     if untrained := [label for label in labels if label not in trained]:

@@ -12,6 +12,7 @@ from ripeness.data.metadata import add_metadata
 from ripeness.data.published import read_published
 from ripeness.data.screening import Screening, screen
 from ripeness.errors import InputError
+from ripeness.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +74,7 @@ def _with_validation(entries: list[Entry], screening: Screening, notes: list[str
     train = [entry for entry in entries if entry.split == "train"]
     if chosen := splits.hold_out(train, screening.pictures):
         notes.append(
-            f"A validation split was made, keeping each fruit's photos together: {len(chosen)} photos."
+            f"A validation split of {counted(len(chosen), 'photo')} was made, keeping each fruit's together."
         )
         return [replace(entry, split="val") if entry.path in chosen else entry for entry in entries]
     notes.append("There are too few fruits to hold any out, so scores come from the training photos.")
