@@ -125,7 +125,7 @@ def _read_rows(file: Path) -> dict[int, dict[str, str]]:
 
 def _key(header: str) -> str:
     """`Growth day (0-56)` is `growthday`. `Fruit (g)` is a weight, so it keeps its brackets' text."""
-    header = header.casefold()
+    header = _narrow(header).casefold()
     return re.sub(r"[\W_]", "", header if "fruit" in header else re.split(r"[(\[]", header)[0])
 
 
@@ -151,18 +151,24 @@ def _row(header: list[str], cells: list[str], where: str) -> dict[str, str]:
 
 
 def _split(row: dict[str, str], where: str) -> str | None:
-    if "split" in row and not split_of(row["split"]):
+    split = split_of(_narrow(row.get("split", "")))
+    if "split" in row and not split:
         raise InputError(f"{where}: split is '{row['split']}', but must be train, val or test.")
-    return split_of(row.get("split", ""))
+    return split
 
 
 def _number(row: dict[str, str], column: str, most: float, where: str) -> float | None:
     if column not in row:
         return None
     with suppress(ValueError):
-        if 0 <= (value := float(row[column].replace(",", "."))) <= most:
+        if 0 <= (value := float(_narrow(row[column]).replace(",", "."))) <= most:
             return value
     raise InputError(f"{where}: {column} is '{row[column]}', but must be a number from 0 to {most}.")
+
+
+def _narrow(cell: str) -> str:
+    """Chinese and Japanese keyboards type full-width letters, digits and brackets."""
+    return unicodedata.normalize("NFKC", cell)
 
 
 def _parts(name: str) -> tuple[str, ...]:

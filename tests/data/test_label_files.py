@@ -78,6 +78,7 @@ YAML = "train: {0}north/images\nval: [{0}south/images]\ntest: {0}east/images"
         | {"a.yml": "train: trained.txt\nval: valed.txt\ntest: tested.txt"},
         PLACED | {"data.yaml": YAML.format("")},
         PLACED | {"data.yaml": YAML.format("../")},
+        PLACED | {"data.yaml": YAML.format("").replace("/images", "\\Images")},
         PLACED | {"config/data.yaml": YAML.format("/content/drive/apples/")},
         {f"set/{k}": v for k, v in PLACED.items()} | {"data.yaml": "path: ../sets/set\n" + YAML.format("")},
         PHOTOS | each("labels/{split}/{}.txt", YOLO),
@@ -141,6 +142,7 @@ def test_one_folder_named_for_every_split_is_training(tmp_path):
         {"a.txt": YOLO.encode("utf-16"), "_darknet.labels": "apple".encode("utf-16")},
         {"a.txt": YOLO * 2, "classes.txt": "apple", "settings.json": "", "app.xml": "<", "x.yaml": "["},
         {"boxes/a.txt": YOLO, "outlines/a.txt": "0 0.1 0.2 0.5 0.3 0.3 0.8", "classes.txt": "apple"},
+        {"a.jpg.txt": YOLO, "classes.txt": "apple"},
         {"a.txt": YOLO, "a.xml": voc(), "all.json": coco("a")},
     ],
 )
@@ -169,6 +171,19 @@ def test_merged_exports_keep_their_own_class_numbers(tmp_path):
     assert data.counts(data.train) == {"apple": 6, "no": 3}
 
 
+def test_labels_mirror_their_photos_folders(tmp_path):
+    files = {
+        "images/1/2/a.jpg": None,
+        "images/2/1/a.jpg": None,
+        "labels/1/2/a.txt": "",
+        "labels/2/1/a.txt": YOLO,
+    }
+    assert [len(item.boxes) for item in sorted(read(tmp_path, files).train, key=lambda item: item.path)] == [
+        0,
+        1,
+    ]
+
+
 def test_a_label_stays_in_its_split(tmp_path):
     files = {"train/a.jpg": None, "val/b.jpg": None, "val/b.txt": ""} | each("train/{}.txt", YOLO, "ab")
     assert len(read(tmp_path, files).val[0].boxes) == 0
@@ -182,6 +197,7 @@ def test_a_label_stays_in_its_split(tmp_path):
         (PHOTOS | {"a.txt": YOLO, "b.xml": voc()}, "classes.txt"),
         (FLAT | {"classes.txt": "apple", "obj.names": "pear"}, "different classes"),
         (FLAT | {"images/a.png": None}, "a.jpg or images/a.png"),
+        (PHOTOS | {"a.xml": voc("")}, "no class name"),
         (FLAT | {"all.json": coco(ALL)[:-20]}, "all.json"),
         (FLAT | {"labels/a.txt": "0.5 0.5 0.5 0.1 0.1"}, "class 0.5"),
         (PHOTOS | {"all.json": coco("ab").replace('"id": "b"', '"id": "a"')}, "two images"),

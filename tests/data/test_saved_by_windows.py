@@ -62,6 +62,7 @@ def test_sheets_and_class_lists(tmp_path, photo, encoding, stages):
     ("name", "text"),
     [
         ("metadata.csv.csv", SHEET),
+        ("metadata.csv", SHEET.replace("2.5", "\uff12\uff0e\uff15")),
         ("metadata (1).csv", SHEET),
         ("Metadata - Copy.tsv", SHEET.replace(",", "\t")),
         ("metadata.csv", SHEET.replace("growth_day", "Growth day (0-56)")),
@@ -70,7 +71,7 @@ def test_sheets_and_class_lists(tmp_path, photo, encoding, stages):
     ],
 )
 def test_renamed_and_retyped_sheets(pair, name, text):
-    (pair / name).write_text(text)
+    (pair / name).write_text(text, encoding="utf-8")
     assert days(pair) == [("7", 2.5), ("7", 40)]
 
 

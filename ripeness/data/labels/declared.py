@@ -8,6 +8,7 @@ from ripeness.data.labels.index import PhotoIndex
 from ripeness.data.labels.reading import some
 from ripeness.data.labels.records import Record
 from ripeness.data.labels.yolo import Description
+from ripeness.data.layouts import plain
 from ripeness.data.splits import SPLITS, split_in, split_of, split_of_folders
 from ripeness.data.text import read_text
 
@@ -95,5 +96,14 @@ def _places(name: str, homes: list[Path]) -> Iterator[Path]:
     path = PureWindowsPath(name)
     parts = [part for part in path.parts if part not in ("..", path.anchor)]
     endings = [parts[start:] for start in range(len(parts)) if not start or parts[start:] != ["images"]]
-    places = (home.joinpath(*ending) for ending in endings or [[]] for home in homes)
-    return (place for place in places if os.path.lexists(place))
+    return filter(None, (_inside(home, ending) for ending in endings or [[]] for home in homes))
+
+
+def _inside(place: Path, parts: list[str]) -> Path | None:
+    """In any letter case, as on the Windows or Mac computer where the path was typed."""
+    for part in parts:
+        alike = [child for child in place.glob("*") if plain(child.name).casefold() == plain(part).casefold()]
+        if not alike:
+            return None
+        place = next((child for child in alike if child.name == part), alike[0])
+    return place

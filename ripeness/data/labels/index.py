@@ -17,6 +17,7 @@ class PhotoIndex:
         self.by_stem = defaultdict(list)
         for photo in photos:
             self.by_stem[_plain(photo.stem)].append(photo)
+            self.by_stem[_plain(photo.name)].append(photo)  # for a label file called a.jpg.txt
 
     def has(self, stem: str) -> bool:
         return _plain(stem) in self.by_stem
@@ -41,9 +42,10 @@ class PhotoIndex:
     def _likest(self, photos: list[Path], file: Path, named: PureWindowsPath) -> Path:
         hints, split = {*file.parts, *named.parts, *file.stem.split("_")}, split_in(file.stem)
 
-        def likeness(photo: Path) -> tuple[int, bool, int]:
+        def likeness(photo: Path) -> tuple[int, bool, int, int]:
             same_split = bool(split) and self._split(photo) == split
-            return len(hints & set(photo.parts)), same_split, -len(photo.parts)
+            mirrored = sum(a == b for a, b in zip(photo.parts, file.parts, strict=False))
+            return len(hints & set(photo.parts)), same_split, -len(photo.parts), mirrored
 
         best, *rest = sorted(photos, key=likeness, reverse=True)
         if rest and likeness(rest[0]) == likeness(best):

@@ -57,5 +57,5 @@ def _labelme(file: Path, data: dict[str, Any]) -> Record:
         if kind in ("point", "points", "line", "linestrip"):
             record.skipped += 1
         else:
-            record.add(str(shape["label"]), points)
+            record.add("" if shape["label"] is None else str(shape["label"]), points)
     return record

@@ -49,7 +49,8 @@ def match_labels(records: list[Record], index: PhotoIndex, sizes: Mapping[Path, 
     by_photo, lost = defaultdict(list), []
     # Where two formats say the same, the one that covers more photos is kept, and then one that has names.
     for record in sorted(records, key=lambda record: (-counts[record.format], record.numbered)):
-        if (photo := index.find(record.file, record.photo_names)) in sizes:
+        photo = index.find(record.file, record.photo_names)
+        if photo and photo in sizes:
             with reading(record.file):
                 by_photo[photo].append(replace(record, boxes=_in_shares(record, photo, sizes[photo])))
         elif photo is None and record.boxes:

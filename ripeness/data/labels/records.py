@@ -36,6 +36,8 @@ class Record:
         points = np.array(points, float).reshape(-1, 2)
         if not (len(points) and np.isfinite(points).all()):
             raise ValueError("a box is not a number")
+        if not name.strip():
+            raise ValueError("a box has no class name")
         self.names.append(name.strip())
         self.boxes.append([*points.min(0), *points.max(0)])
 
