@@ -20,7 +20,7 @@ def all_crops() -> dict[str, Path]:
 
 def refreshed(offered: Collection[str], chosen: str | None, default: str) -> Any:
     """A dropdown's present list. A choice that has gone, such as a deleted run, gives way to `default`."""
-    return gr.update(choices=list(offered), **({} if chosen in offered else {"value": default}))
+    return gr.update(choices=list(offered)) | ({} if chosen in offered else {"value": default})
 
 
 def folder_of(choice: str | None) -> Path:

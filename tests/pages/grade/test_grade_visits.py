@@ -1,9 +1,11 @@
 """What happens around a grading: a reload, a bad setting, the webcam, signing out."""
 
+import io
 import re
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.browser import CHROMIUM, chromium, owner_link, running_app
@@ -85,16 +87,16 @@ def test_a_refused_webcam_is_explained(page):
 
 
 def test_the_selected_tab_has_contrast(page, served):
-    def luminance(element, part):
-        colour = element.evaluate(f"element => getComputedStyle(element).{part}")
-        rgb = np.array(re.findall(r"\d+", colour)[:3], float) / 255
+    def luminance(colour):
+        rgb = np.array(colour[:3], float) / 255
         return np.where(rgb < 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4) @ [0.2126, 0.7152, 0.0722]
 
     for theme in ("light", "dark"):
         page.goto(f"{served[0]}/?__theme={theme}")
         open_grade(page, "synthetic")
-        text = luminance(page.get_by_role("tab", selected=True), "color")
-        ground = luminance(page.locator("body"), "backgroundColor")
+        tab = page.get_by_role("tab", selected=True)
+        text = luminance(re.findall(r"\d+", tab.evaluate("tab => getComputedStyle(tab).color")))
+        ground = luminance(Image.open(io.BytesIO(tab.screenshot())).getpixel((2, 2)))
         assert (max(text, ground) + 0.05) / (min(text, ground) + 0.05) >= 4.5
 
 
