@@ -6,7 +6,8 @@ from pathlib import Path
 import gradio as gr
 
 from ripeness.data.examples import examples
-from ripeness.ripening.ripener import WORKING_SIDE, Ripening
+from ripeness.ripening.crops import WORKING_SIDE
+from ripeness.ripening.ripener import Ripening
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:

@@ -16,9 +16,9 @@ from benchmarks.browser import chromium, running_app
 from pages.ripen.preview import preview
 from ripeness.data.studio import Skin, Studio
 from ripeness.ripening.export import save_frames
+from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan.generator import PaperGenerator
 from ripeness.ripening.methods.ripenessgan.options import PRESETS
-from ripeness.ripening.ripener import load_networks
 
 # Moves a slider through 30 days, and times each move until `drawn` says that the new picture is there.
 STEPS = """async ([slider, drawn]) => {
@@ -82,7 +82,7 @@ def make_photo(path: Path, size: tuple[int, int], across: int) -> Path:
 def time_generators() -> float:
     fruit, days = torch.rand(1, 192, 192, 4).permute(0, 3, 1, 2), torch.arange(57.0)[None]
     paper = PaperGenerator(5, PRESETS["paper"].widths).eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    ours = load_networks("avocado")[0].generator
+    ours = load_method("avocado").generator
     theirs = timed(lambda: paper(fruit, days[:, 0], days[:, 42:43]), 20)
     report(
         "Generator, one frame",
@@ -103,8 +103,8 @@ def time_api(name: str, photo: Path, out: Path, paper: float) -> None:
     report(
         f"API: {name} to 57 days",
         timed(lambda: preview(ripeness.Ripening(photo))),
-        "15 `paper` passes",
-        15 * paper,
+        "one `paper` pass",
+        paper,
     )
     ours = timed(lambda: list(save_frames(ripeness.Ripening(photo), [42], out, "a")), 3)
     theirs = timed(lambda: Image.open(photo).save(out / "b.png", compress_level=1), 3)
@@ -138,8 +138,8 @@ def time_pages(photos: dict[str, Path], paper: float) -> None:
                 report(
                     f"Page: {name}, upload to 57 days",
                     time_upload(page, photo),
-                    "15 `paper` passes",
-                    15 * paper,
+                    "one `paper` pass",
+                    paper,
                 )
 
 

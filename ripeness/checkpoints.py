@@ -16,7 +16,7 @@ from ripeness.files import atomic, write_text
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ModelT = TypeVar("ModelT", bound="nn.Module")
 Width = Annotated[int, Field(ge=1, le=2048)]  # a layer's channels, limited so that no config fills the memory
 

@@ -17,6 +17,11 @@ def home() -> Path:
     return Path(os.environ.get("RIPENESS_HOME") or user_data_path("ripeness-lab"))
 
 
+def cache() -> Path:
+    """Networks made ready to run. All of it can be made again."""
+    return Path(os.environ.get("RIPENESS_CACHE") or home() / "cache")
+
+
 def runs_folder() -> Path:
     return home() / "runs"
 

@@ -1,5 +1,7 @@
 """English that agrees with a number or a name."""
 
+import re
+
 
 def counted(number: int, noun: str) -> str:
     """Such as "1 image" and "1,200 images"."""
@@ -8,5 +10,12 @@ def counted(number: int, noun: str) -> str:
 
 def none_found(crop: str) -> str:
     """A crop is named after its data set, which may be "bananas" as well as "banana"."""
-    plural = crop.endswith("s") and not crop.endswith(("ss", "us"))
-    return f"No {crop} {'were' if plural else 'was'} found"
+    several = crop.endswith("s") and not crop.endswith(("ss", "us"))
+    return f"No {crop} {'were' if several else 'was'} found"
+
+
+def plural(kind: str) -> str:
+    """Of a fruit or a vegetable."""
+    if kind.endswith(("s", "garlic", "ginger", "fruit")):
+        return kind
+    return re.sub(r"(?<=[^aeiou])y$", "ie", kind) + ("es" if kind.endswith(("ato", "ango", "ch")) else "s")

@@ -17,6 +17,9 @@ TOY = Path(__file__).parent / "training/toy"
 COLOURS = {"green": (60, 160, 50), "turning": (210, 170, 40), "red": (190, 30, 30), "overripe": (70, 20, 25)}
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+os.environ.setdefault(
+    "RIPENESS_CACHE", str(Path(__file__).parents[1] / ".onnx_cache")
+)  # an export takes seconds
 
 
 @pytest.fixture(autouse=True)

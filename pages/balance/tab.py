@@ -21,6 +21,7 @@ from ripeness.ripening.methods.registry import METHODS, weights_for
 from ripeness.training.options import parse_stages
 
 PRACTICE_CROP = "coffee"
+ANY_CROP = "The one in the photos"
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
@@ -40,7 +41,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
                 visible=False,
                 elem_id="balance-data",
             )
-            crop = picker.crop_list(list(all_crops()), "balance-crop")
+            crop = picker.crop_list([ANY_CROP, *all_crops()], "balance-crop")
             methods = [(method.label, key) for key, method in METHODS.items()]
             method = gr.Dropdown(methods, value="ripenessgan", label="Method")
             per_class = gr.Number(
@@ -84,7 +85,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 def _enter(crop: str, watched: str) -> tuple[Any, Any, str]:
     owner = access.is_owner()
     folders = gr.update(visible=owner, choices=list(archives.list_datasets()) if owner else [])
-    return refreshed(all_crops(), crop, access.FIRST_CROP), folders, study.running() or watched
+    return refreshed([ANY_CROP, *all_crops()], crop, ANY_CROP), folders, study.running() or watched
 
 
 @plain_errors()
@@ -123,9 +124,16 @@ def _choose(chosen: Chosen, earlier: Chosen | None, typed: str | None = None) ->
 
 def _request(chosen: Chosen | None, crop: str, method: str) -> tuple[Path, Path]:
     """The data folder, and the method's weights from among those that this visitor may use."""
+    from ripeness.balance.layout import read_layout
+    from ripeness.ripening.crops import commonest_crop
+
     if chosen is None:
         raise InputError("Upload a data set first.")
-    return chosen.opened(), weights_for(access.crop_folder(crop, all_crops()), method, access.weights)
+    if crop == ANY_CROP:
+        found = commonest_crop(read_layout(chosen.opened()).photos, access.crops().values())
+    else:
+        found = access.crop_folder(crop, all_crops())
+    return chosen.opened(), weights_for(found, method, access.weights)
 
 
 @plain_errors()
@@ -142,8 +150,7 @@ def _balance(
 
     began, (folder, weights) = time.monotonic(), _request(chosen, crop, method)
     plan = Plan(read_layout(folder), weights, method, per_class or None, parse_stages(stages))
-    sources = [entry.path for own in plan.layout.sources.values() for entry in own]
-    data.check_size(method, sum(plan.needs), sources)
+    data.check_size(method, sum(plan.needs), plan.layout.photos)
 
     def show(done: int, total: int | None) -> None:
         data.check_time(began)

@@ -38,7 +38,9 @@ def balanced(name: str, result: Balanced) -> str:
     for label, counts in result.classes.items():
         days = counts.days and "{:.0f} to {:.0f}".format(*counts.days)
         rows.append([label, f"{counts.before:,}", f"{counts.after:,}", days])
-    heading = f"<h3>{escape(name)}: {counted(result.added, 'synthetic image')} added</h3>"
+    heading = (
+        f"<h3>{escape(name)}: {counted(result.added, 'synthetic image')} of {escape(result.crop)} added</h3>"
+    )
     return heading + table(["Class", "Before", "After", "Growth days"], rows) + notes(result.notes)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ripeness.data.series import Series
 from ripeness.days import KEY_DAYS, middle_day
 from ripeness.photos import open_photo
+from ripeness.ripening.crops import Sight
 from ripeness.ripening.methods.registry import METHODS, load_method
 from ripeness.ripening.ripener import Ripening
 from ripeness.urls import data_url
@@ -18,9 +19,9 @@ from ripeness.urls import data_url
 SIDE = 384
 
 
-def scene(photo: Path, crop: Path, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
+def scene(photo: Sight, crop: Path, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
     """`weights` holds each method that this crop has. A slow method's stages are asked for later."""
-    fruit = _close_up(photo, crop, _saved_at(photo, crop))
+    fruit = _close_up(photo, crop, _saved_at(crop))
     count = len(fruit.config.stages)
     panels = []
     for method, entry in METHODS.items():
@@ -40,13 +41,13 @@ def scene(photo: Path, crop: Path, weights: dict[str, Path], series: Series | No
     return {"photo": data_url(fruit.working), "panels": panels, **about}
 
 
-def slow_frame(photo: Path, crop: Path, weights: Path, stage: int) -> dict[str, Any]:
-    return _slow_frame(photo, crop, weights, stage, _saved_at(photo, crop, weights))
+def slow_frame(photo: Sight, crop: Path, weights: Path, stage: int) -> dict[str, Any]:
+    return _slow_frame(photo, crop, weights, stage, _saved_at(crop, weights))
 
 
-@lru_cache(maxsize=200)
-def _slow_frame(photo: Path, crop: Path, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
-    fruit = _close_up(photo, crop, _saved_at(photo, crop)).by(load_method(weights))
+@lru_cache(maxsize=40)
+def _slow_frame(photo: Sight, crop: Path, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
+    fruit = _close_up(photo, crop, _saved_at(crop)).by(load_method(weights))
     return _timed(fruit, [middle_day(stage, len(fruit.config.stages))])
 
 
@@ -58,11 +59,11 @@ def _timed(fruit: Ripening, days: Sequence[float]) -> dict[str, Any]:
     return {"ms": 1000 * (time.perf_counter() - began), "frames": list(map(data_url, frames))}
 
 
-@lru_cache(maxsize=24)
-def _close_up(photo: Path, crop: Path, _saved: tuple) -> Ripening:
+@lru_cache(maxsize=8)
+def _close_up(photo: Sight, crop: Path, _saved: tuple) -> Ripening:
     return Ripening(photo, crop).close_up(SIDE)
 
 
-def _saved_at(photo: Path, *weights: Path) -> tuple:
+def _saved_at(*weights: Path) -> tuple:
     """Part of each cache's key: a run's checkpoint changes while it trains."""
-    return photo.stat().st_size, *((folder / "config.json").stat().st_mtime_ns for folder in weights)
+    return tuple((folder / "config.json").stat().st_mtime_ns for folder in weights)

@@ -40,11 +40,11 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     slow.success(None, frame, js="frame => window.compareViewer.add(frame)")
 
 
-def _folder(crop: str) -> Path:
+def _folder(crop: str | None) -> Path:
     return comparison_weights(access.crop_folder(crop, choices.all_crops()))
 
 
-def _series(crop: str) -> dict[Path, Any]:
+def _series(crop: str | None) -> dict[Path, Any]:
     from ripeness.data.series import example_series
 
     about = crop_of(_folder(crop))
@@ -59,18 +59,15 @@ def _examples(crop: str) -> list[Example]:
     return []
 
 
-def _show(picked: Picked) -> tuple[Picked, dict]:
+def _show(picked: Picked) -> dict:
     from pages.compare import side_by_side
 
-    try:
-        folder, photo, weights = _folder(picked.crop), picked.file(), {}
-        for method in METHODS:
-            with suppress(InputError):
-                weights[method] = weights_for(folder, method, access.weights)
-        series = _series(picked.crop)[photo] if picked.label == WITH_FUTURE else None
-        return picked, side_by_side.scene(photo, folder, weights, series) | {"key": picked.key}
-    except InputError as error:
-        return picked, {"message": str(error)}
+    folder, weights = _folder(picked.crop), {}
+    for method in METHODS:
+        with suppress(InputError):
+            weights[method] = weights_for(folder, method, access.weights)
+    series = _series(picked.crop)[picked.file()] if picked.label == WITH_FUTURE else None
+    return side_by_side.scene(picked.sight(), folder, weights, series) | {"key": picked.key}
 
 
 def _slow(picked: Picked, asked: gr.EventData) -> dict:
@@ -80,6 +77,6 @@ def _slow(picked: Picked, asked: gr.EventData) -> dict:
     try:
         folder = _folder(picked.crop)
         weights = weights_for(folder, asked.method, access.weights)
-        return about | slow_frame(picked.file(), folder, weights, about["stage"])
+        return about | slow_frame(picked.sight(), folder, weights, about["stage"])
     except InputError as error:
         return about | {"message": str(error)}

@@ -45,6 +45,8 @@ def headline(report: GradeReport) -> str:
         parts.append('<span><i class="mark"></i>defect</span>')
     if unsure := sum(apple.unsure for apple in report.apples):
         parts.append(f"<span><b>?</b> {unsure} unsure: take a look</span>")
+    if report.note:
+        parts.append(f"<span>{html.escape(report.note)}</span>")
     return f'<p class="grade-line" role="status">{name} {" ".join(parts)}</p>'
 
 

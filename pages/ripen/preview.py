@@ -7,8 +7,8 @@ import torch
 
 from ripeness.days import FILMSTRIP, KEY_DAYS
 from ripeness.nn.colour import lab
-from ripeness.photos import Photo, open_photo
-from ripeness.ripening.ripener import WORKING_SIDE, Ripening
+from ripeness.ripening.crops import WORKING_SIDE
+from ripeness.ripening.ripener import Ripening
 from ripeness.urls import data_url
 
 
@@ -39,8 +39,3 @@ def preview(ripening: Ripening) -> dict[str, Any]:
         "ownDay": ripening.age.growth_day,
         "fruits": len(ripening.fruits),
     }
-
-
-def plain_preview(photo: Photo) -> dict[str, Any]:
-    """The photo alone, for when it has no fruit."""
-    return {"photo": data_url(np.asarray(open_photo(photo, WORKING_SIDE)))}

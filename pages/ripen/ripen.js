@@ -6,6 +6,7 @@ let scene = null;
 let latest = 0;
 let playing = 0;
 let split = 0.5;
+let uploaded = null;
 
 function paint(context, day, x, y, width, height) {
   const place = day / scene.keyDays[1];
@@ -75,6 +76,27 @@ function thumbnail(day) {
   return button;
 }
 
+function openTab(name) {
+  const buttons = document.querySelectorAll("button[role=tab], .overflow-dropdown button");
+  [...buttons].findLast((button) => button.textContent.trim() === name).click();
+}
+
+// Hands the upload to the Grade tab as a paste, once Gradio has drawn that tab.
+async function grade() {
+  openTab("Grade");
+  const ready = () => document.querySelector(".photo-input:has(input[multiple]) [data-ready]")?.checkVisibility();
+  for (let tries = 0; tries < 300 && !ready(); tries++) await new Promise((done) => setTimeout(done, 100));
+  const clipboardData = new DataTransfer();
+  clipboardData.items.add(uploaded);
+  document.dispatchEvent(Object.assign(new Event("paste"), { clipboardData }));
+}
+
+const offers = {
+  insist: ["Ripen it anyway", () => trigger("apply")],
+  grade: ["Grade them", grade],
+  train: ["Train a new crop", () => openTab("Train")],
+};
+
 async function show(data) {
   const ticket = ++latest;
   const decode = async (url) => createImageBitmap(await (await fetch(url)).blob());
@@ -86,8 +108,10 @@ async function show(data) {
   Object.assign(picture, { width: photo?.width ?? 4, height: photo?.height ?? 3 });
   if (photo) picture.getContext("2d", { alpha: false }).drawImage(photo, 0, 0);
   part(".tag").textContent = data.label ?? "";
-  part(".message").textContent = data.message ?? "";
-  for (const control of viewer.querySelectorAll("button, input")) control.disabled = !scene;
+  part(".crop").textContent = data.crop ?? "";
+  part(".message p").textContent = data.message ?? "";
+  [part(".offer").textContent, part(".offer").onclick] = offers[data.offer] ?? ["", null];
+  for (const control of viewer.querySelectorAll("button:not(.offer), input")) control.disabled = !scene;
   if (scene) {
     const colours = scene.colours.map((rgb) => `rgb(${rgb})`);
     slider.style.setProperty("--course", `linear-gradient(to right, ${colours})`);
@@ -100,10 +124,11 @@ async function show(data) {
     placeDivider();
     draw();
   }
-  // On a phone the upload button is a screen below the picture.
+  // On a phone the examples are a screen below the picture.
   if (ticket > 1 && picture.getBoundingClientRect().top < 0) viewer.scrollIntoView({ behavior: "smooth" });
   viewer.dataset.state = scene ? "ready" : "empty";
   viewer.dataset.shown = ticket;
+  trigger("input");
 }
 
 slider.addEventListener("input", () => go(slider.value));
@@ -130,4 +155,8 @@ document.addEventListener("keydown", (event) => {
   if (step && scene && !busy && viewer.checkVisibility()) go(slider.valueAsNumber + step);
 });
 new ResizeObserver(placeDivider).observe(picture);
-window.ripenViewer = { show, day: () => slider.valueAsNumber };
+document.addEventListener("change", ({ target }) => {
+  if (target.closest("#ripen-upload") && target.files?.length) [uploaded] = target.files;
+}, true);
+const curve = () => scene && { crop: scene.crop, lab: scene.lab, ownDay: scene.ownDay };
+window.ripenViewer = { show, curve, day: () => slider.valueAsNumber };

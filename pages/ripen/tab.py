@@ -13,6 +13,7 @@ from pages.shared import look
 from pages.shared.events import PRIVATE, QUIET, SAVE_FILE
 from pages.shared.picker import PhotoPicker, Picked
 from ripeness.data.examples import Example, examples
+from ripeness.days import KEY_DAYS
 from ripeness.errors import InputError
 from ripeness.ripening.methods.registry import crop_of
 
@@ -26,20 +27,21 @@ CHART_NOTE = (
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
-    curve, day, file = gr.State(), gr.Number(visible=False), gr.File(visible=False)
+    day, file, curve = gr.Number(visible=False), gr.File(visible=False), gr.JSON(visible=False)
     with gr.Row():
         with gr.Column(scale=5, min_width=320):
             viewer = look.viewer("ripen")
             gr.Markdown(SCALE_NOTE, elem_classes="note")
-        with gr.Column(scale=2, min_width=280):
+        with gr.Column(scale=2, min_width=280, elem_id="ripen-side"):
             picker = PhotoPicker("ripen", access.crops, _examples, [demo.load, tab.select])
-            frame = gr.Button("Download this day (PNG, full size)", size="md")
-            timelapse = gr.Button("Download time-lapse (GIF)", size="md")
+            frame = gr.Button("Download this day (PNG, full size)", size="md", interactive=False)
+            timelapse = gr.Button("Download time-lapse (GIF)", size="md", interactive=False)
     gr.Markdown(CHART_NOTE)
     chart = gr.Plot(show_label=False, container=False)
 
-    for drawn in picker.show_in(viewer, demo.load, _show, curve):
-        drawn.then(_chart, curve, chart, trigger_mode="always_last", **QUIET)
+    picker.show_in(viewer, demo.load, _show)
+    shown, with_curve = [chart, frame, timelapse], "() => window.ripenViewer.curve()"
+    viewer.input(_chart, curve, shown, js=with_curve, trigger_mode="always_last", **QUIET)
     with_day = "picked => [picked, window.ripenViewer.day()]"
     for saving in (
         frame.click(_save_frame, [picker.picked, day], file, js=with_day, show_progress_on=viewer, **PRIVATE),
@@ -49,10 +51,10 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 
 
 def warm_up() -> None:
-    from ripeness.ripening.ripener import load_networks
+    from ripeness.ripening.ripener import Ripening
 
     with suppress(InputError):  # the tab itself says what is wrong
-        load_networks(access.FIRST_CROP)
+        Ripening(Picked(photo=examples(access.FIRST_CROP)[0].path).sight(), access.FIRST_CROP)
 
 
 def _examples(crop: str) -> list[Example]:
@@ -61,30 +63,27 @@ def _examples(crop: str) -> list[Example]:
     return []
 
 
-def _show(picked: Picked) -> tuple[Picked, dict, tuple | None]:
-    from pages.ripen.preview import plain_preview, preview
-    from ripeness.ripening.ripener import NoFruitError
+def _show(picked: Picked) -> dict:
+    from pages.ripen.preview import preview
 
-    try:
-        ripening = _ripening(picked)
-    except NoFruitError as error:
-        message = f"{error} Check the crop, or try a closer or brighter photo."
-        return picked, plain_preview(picked.file()) | {"message": message}, None
-    except InputError as error:
-        return Picked(picked.crop), {"message": str(error)}, None
-    scene = preview(ripening) | {"label": picked.label}
-    return picked, scene, (scene["keyDays"], scene["lab"], ripening.config.real_range, scene["ownDay"])
+    return preview(_ripening(picked)) | {"label": picked.label, "crop": picked.crop}
 
 
 def _ripening(picked: Picked) -> "Ripening":
     from ripeness.ripening.ripener import Ripening
 
     folder = access.crop_folder(picked.crop, access.crops())
-    return Ripening(picked.file(), folder)
+    return Ripening(picked.sight(), folder, insist=picked.insist)
 
 
-def _chart(curve: tuple | None) -> Figure | None:
-    return colour_chart(*curve) if curve else None
+@plain_errors()
+def _chart(curve: dict | None) -> tuple[Figure | None, dict, dict]:
+    """The chart of what the viewer shows, and whether there is anything to download."""
+    figure = None
+    if curve:
+        real_range = crop_of(access.crop_folder(curve["crop"], access.crops())).real_range
+        figure = colour_chart(list(KEY_DAYS), curve["lab"], real_range, curve["ownDay"])
+    return figure, gr.update(interactive=bool(curve)), gr.update(interactive=bool(curve))
 
 
 @plain_errors()

@@ -71,7 +71,7 @@ def crops(task: str = "ripenessgan") -> dict[str, Path]:
     }
 
 
-def crop_folder(crop: str, offered: dict[str, Path]) -> Path:
+def crop_folder(crop: str | None, offered: dict[str, Path]) -> Path:
     """A name from the browser is only ever looked up, never taken as a path."""
     if crop not in offered:
         raise InputError(f"Choose a crop from the list: {', '.join(offered)}.")

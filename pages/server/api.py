@@ -8,6 +8,7 @@ import gradio as gr
 
 from pages.server import access, internals, upkeep
 from pages.server.errors import api_errors
+from ripeness import checkpoints
 from ripeness.apples.reports import GradeSettings
 from ripeness.errors import InputError
 
@@ -16,21 +17,28 @@ def build() -> None:
     with gr.Column(visible=False):
         photo, frame, report = gr.File(label="photo"), gr.File(label="PNG"), gr.JSON(label="report")
         internals.set_api_example(photo, "photo.jpg")
-        crop, day = gr.Textbox(access.FIRST_CROP, label="crop"), gr.Number(42, label="day")
+        crop, day = gr.Textbox("", label="crop"), gr.Number(42, label="day")
+        insist = gr.Checkbox(False, label="insist")
         sensitivity = gr.Number(GradeSettings.sensitivity, label="sensitivity")
-        gr.Button().click(ripen_photo, [photo, crop, day], frame, api_name="ripen")
+        gr.Button().click(ripen_photo, [photo, crop, day, insist], frame, api_name="ripen")
         gr.Button().click(grade_photo, [photo, sensitivity], report, api_name="grade")
 
 
 @api_errors()
-def ripen_photo(photo: str, crop: str, day: float) -> str:
-    """The photo as a full-size PNG, with its fruit at a growth day from 0 to 56."""
+def ripen_photo(photo: str, crop: str, day: float, insist: bool) -> str:
+    """The photo as a full-size PNG, with its fruit at a growth day from 0 to 56.
+
+    An empty crop is the one that the photo mostly shows, and the file's name then says which.
+    """
+    from ripeness.ripening.crops import Sight
     from ripeness.ripening.export import save_frames
     from ripeness.ripening.ripener import Ripening
 
     _require(photo=photo, day=day)
-    ripening = Ripening(upkeep.kept(photo), access.crop_folder(crop, access.crops()))
-    return str(next(save_frames(ripening, [day], upkeep.output_folder(), Path(photo).stem)))
+    sight, crops = Sight(upkeep.kept(photo)), access.crops()
+    folder = access.crop_folder(crop, crops) if crop else sight.crop(crops.values())
+    stem = Path(photo).stem if crop else f"{Path(photo).stem}_{checkpoints.name_of(folder)}"
+    return str(next(save_frames(Ripening(sight, folder, insist=insist), [day], upkeep.output_folder(), stem)))
 
 
 @api_errors()

@@ -18,7 +18,7 @@ def all_crops() -> dict[str, Path]:
     return {label: folder for task in tasks for label, folder in access.crops(task).items()}
 
 
-def refreshed(offered: Collection[str], chosen: str | None, default: str) -> Any:
+def refreshed(offered: Collection[str], chosen: str | None, default: str | None) -> Any:
     """A dropdown's present list. A choice that has gone, such as a deleted run, gives way to `default`."""
     return gr.update(choices=list(offered)) | ({} if chosen in offered else {"value": default})
 

@@ -59,3 +59,4 @@ for (const name of ["paste", "dragover", "drop"]) {
     if (name !== "dragover") send([...data.files]);
   });
 }
+element.dataset.ready = "";

@@ -2,9 +2,11 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 import numpy as np
@@ -12,25 +14,55 @@ import numpy as np
 from pages.server import access, gate, upkeep
 from pages.server.errors import plain_errors
 from pages.shared import look
+from pages.shared.choices import refreshed
 from pages.shared.events import PRIVATE, QUIET
 from ripeness.data.examples import Example, get_examples
 from ripeness.errors import InputError
 from ripeness.photos import open_photo
+from ripeness.ripening.methods.registry import crop_of
+from ripeness.urls import data_url
+
+if TYPE_CHECKING:
+    from ripeness.ripening.crops import Sight
 
 
 @dataclass(frozen=True)
 class Picked:
     """The crop and the photo that one visitor is looking at."""
 
-    crop: str = access.FIRST_CROP
+    crop: str | None = access.FIRST_CROP  # None for a photo that shows no crop
     photo: Path | None = None
     label: str = ""  # an example's; an upload has none
+    named: bool = False  # the visitor chose the crop. Otherwise each upload's own is taken
+    insist: bool = False
     key: str = field(default_factory=secrets.token_hex)  # tells a late answer about an earlier photo
 
     def file(self) -> Path:
         if self.photo is None:
             raise InputError("Upload a photo of this crop.")
         return upkeep.kept(self.photo)
+
+    def sight(self) -> "Sight":
+        return _sight(self.file(), self.file().stat().st_size)
+
+    def recognised(self, crops: dict[str, Path]) -> "Picked":
+        """With the crop that the photo shows. One that the visitor chose stays, for as long as it fits."""
+        from ripeness.ripening.crops import NoFruitError
+
+        if self.named and self.crop in crops:
+            with suppress(NoFruitError):
+                self.sight().fruits_of(crop_of(crops[self.crop]))
+                return self
+        found = self.sight().crop(crops.values())
+        return replace(self, crop=next(label for label in crops if crops[label] == found), named=False)
+
+
+@lru_cache(maxsize=8)
+def _sight(photo: Path, _size: int) -> "Sight":
+    """Kept, so that a change of crop or a download does not look for the fruit again."""
+    from ripeness.ripening.crops import Sight
+
+    return Sight(photo)
 
 
 class PhotoPicker:
@@ -39,48 +71,92 @@ class PhotoPicker:
     def __init__(
         self, name: str, crops: Callable[[], dict], examples: Callable[[str], list[Example]], opening: list
     ) -> None:
-        self.name, self.examples, self.picked = name, examples, gr.State(Picked())
+        self.name, self.crops, self.examples, self.picked = name, crops, examples, gr.State(Picked())
         self.crop = crop_list(list(crops()), f"{name}-crop")
         self.upload = photo_input(elem_id=f"{name}-upload")
-        self.gallery = example_gallery(examples, [self.crop], [*opening, self.crop.change])
-        gr.on(opening, lambda: gr.Dropdown(list(crops())), None, self.crop, **QUIET)
+        self.gallery = example_gallery(
+            lambda crop: examples(crop or access.FIRST_CROP), [self.crop], [*opening, self.crop.change]
+        )
+        gr.on(opening, self._relist, self.crop, self.crop, **QUIET)
 
-    def show_in(self, viewer: gr.HTML, first: Any, show: Callable[[Picked], tuple], *more: Any) -> list:
-        """At the event `first` and at each pick, `show` gives the pick to keep, a scene and `more`."""
+    def _relist(self, chosen: str | None) -> Any:
+        return refreshed(self.crops(), chosen, access.FIRST_CROP if chosen else None)
 
-        def example(crop: str, index: int) -> Picked:
-            return next((Picked(crop, e.path, e.label) for e in self.examples(crop)[index:]), Picked(crop))
+    def show_in(self, viewer: gr.HTML, first: Any, show: Callable[[Picked], dict]) -> None:
+        """At the event `first` and at each pick, the viewer gets the scene that `show` gives for it."""
 
-        def change_crop(crop: str, last: Picked) -> tuple:
+        def answer(picked: Picked, listed: Any = gr.skip()) -> tuple:  # noqa: B008
+            try:
+                return picked, show(picked), listed
+            except InputError as error:
+                return picked, _refusal(picked, error), listed
+
+        def example(crop: str, index: int, named: bool) -> Picked:
+            found = (Picked(crop, each.path, each.label, named, True) for each in self.examples(crop)[index:])
+            return next(found, Picked(crop, named=named))
+
+        def start() -> tuple:
+            return answer(example(access.FIRST_CROP, 0, False))
+
+        def change_crop(crop: str | None, last: Picked) -> tuple:
             """A visitor's own photo stays; an example gives way to one of the new crop."""
-            return show(Picked(crop, last.photo) if last.photo and not last.label else example(crop, 0))
+            if not crop or crop == last.crop:  # it was set from the photo
+                return gr.skip(), None, gr.skip()
+            own = last.photo and not last.label
+            return answer(Picked(crop, last.photo, named=True) if own else example(crop, 0, True))
 
-        def upload(crop: str, file: str) -> tuple:
-            return show(Picked(crop, Path(file)))
+        def upload(file: str, last: Picked) -> tuple:
+            try:
+                picked = Picked(last.crop, Path(file), named=last.named).recognised(self.crops())
+            except InputError as error:
+                picked = Picked(None, Path(file))
+                return picked, _refusal(picked, error), None
+            return answer(picked, picked.crop)
 
-        def select(crop: str, event: gr.SelectData) -> tuple:
-            return show(example(crop, event.index))
+        def select(last: Picked, event: gr.SelectData) -> tuple:
+            crop = last.crop or access.FIRST_CROP
+            return answer(example(crop, event.index, last.named), crop)
+
+        def insist(last: Picked) -> tuple:
+            return answer(replace(last, insist=True))
 
         scene = gr.JSON(visible=False)
         queued: dict[str, Any] = PRIVATE | {
-            "outputs": [self.picked, scene, *more],
+            "outputs": [self.picked, scene, self.crop],
             "trigger_mode": "multiple",
             "concurrency_id": self.name,  # one queue for all, so that the last request is the last one drawn
             "show_progress": "minimal",
             "show_progress_on": viewer,
         }
         picks = [
-            gr.on([first, self.crop.change], change_crop, [self.crop, self.picked], **queued),
-            self.upload.upload(upload, [self.crop, self.upload], **queued),
-            self.gallery.select(select, self.crop, **queued),
+            gr.on(first, start, **queued),
+            self.crop.change(change_crop, [self.crop, self.picked], **queued),
+            self.upload.upload(upload, [self.upload, self.picked], **queued),
+            self.gallery.select(select, self.picked, **queued),
+            viewer.apply(insist, self.picked, **queued),
         ]
-        draw = f"scene => window.{self.name}Viewer.show(scene)"
-        return [pick.success(None, scene, js=draw) for pick in picks]
+        draw = f"scene => scene && window.{self.name}Viewer.show(scene)"
+        for pick in picks:
+            pick.success(None, scene, js=draw)
+
+
+def _refusal(picked: Picked, error: InputError) -> dict:
+    """The scene for a photo that cannot be ripened: itself, the reason, and what to offer instead."""
+    from ripeness.ripening.crops import NoFruitError, WrongCropError
+
+    scene = {"message": error.on_page}
+    if isinstance(error, NoFruitError):
+        scene["photo"] = data_url(picked.sight().working)
+        if isinstance(error, WrongCropError):
+            scene["offer"] = "insist"
+        elif error.kind is not None:
+            scene["offer"] = "grade" if error.kind == "apple" else "train"
+    return scene
 
 
 def crop_list(crops: list[str], elem_id: str) -> gr.Dropdown:
     """Any label is let through, as runs come and go; `access.crop_folder` checks it."""
-    return gr.Dropdown(crops, value=access.FIRST_CROP, label="Crop", allow_custom_value=True, elem_id=elem_id)
+    return gr.Dropdown(crops, value=crops[0], label="Crop", allow_custom_value=True, elem_id=elem_id)
 
 
 def photo_input(label: str = "Upload a photo", many: bool = False, elem_id: str = "") -> gr.UploadButton:

@@ -9,6 +9,7 @@ import gradio as gr
 from pages.server.access import owner_only
 from pages.shared.choices import folder_of, offer_datasets
 from pages.train import views
+from pages.train.cutouts import with_cutouts
 from pages.train.question import Question
 from pages.train.views import QUIET
 from ripeness.data import archives, public
@@ -130,6 +131,7 @@ def inspect(
         if earlier and earlier.folder == folder and earlier.kind == kind == "stages":
             return gr.skip(), gr.skip(), gr.skip()  # and keep the order that the user typed
         report = describe(folder, kind, lambda *counts: progress(counts, "Reading", unit="photos"))
+        report = with_cutouts(report) if kind == "stages" else report
     except InputError as error:
         return None, gr.update(value="", visible=False), views.notice(error.on_page) + views.LAYOUT_HINT
     names = ", ".join(row.name.replace(",", " ") for row in report.rows) if kind == "stages" else ""

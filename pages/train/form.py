@@ -14,9 +14,9 @@ from pages.train.data import Data
 from pages.train.runs import Runs
 from pages.train.views import QUIET
 from ripeness.data import archives
-from ripeness.data.staged import stage_labels
-from ripeness.data.survey import survey_folders
+from ripeness.data.staged import read_staged
 from ripeness.errors import InputError
+from ripeness.ripening.cutouts import cut_sample
 from ripeness.training import background, catalog, space
 from ripeness.training.options import parse_changes, parse_stages
 from ripeness.training.registry import TASKS
@@ -142,8 +142,10 @@ def show_command(*settings: Any) -> str:
 @owner_only
 def start(*settings: Any) -> tuple[str, str]:
     spec, name = _plan(*settings)
-    if TASKS[spec.task].data == "stages":  # a wrong order is refused now, not when the run's turn comes
-        stage_labels(survey_folders(spec.data), spec.stages)
+    if (
+        TASKS[spec.task].data == "stages"
+    ):  # a wrong order or bad cut-outs are refused now, not at the run's turn
+        cut_sample(read_staged(spec.data, spec.stages).train, 32)
     run = background.start(spec, name)
     gr.Info(f"{html.escape(run.name)} has started. It goes on if you close this page.")
     return run.name, ""

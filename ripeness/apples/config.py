@@ -1,6 +1,7 @@
 """What a checkpoint's config says about an apple network. No torch here: inference reads it too."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -21,6 +22,7 @@ class NetworkConfig(BaseModel):
     attention: Attention
     # The inner channels of each block.
     widths: list[checkpoints.Width] | None = Field(default=None, min_length=12, max_length=12)
+    kind: Literal["apple"] | None = None  # of weights for one kind, which the seeing stage then confirms
     temperature: float = Field(default=1.0, gt=0)  # divides the grader's logits, to calibrate them
 
 

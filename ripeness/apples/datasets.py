@@ -38,7 +38,9 @@ class GradeSet:
             for entry in survey.entries:
                 label = survey.labels.index(str(entry.label))
                 splits[str(entry.split)].append(Boxed(entry.path, WHOLE[None], np.array([label])))
-            self.data = BoxSet(folder.name, "folders", survey.labels, **splits, unreadable=[])
+            self.data = BoxSet(
+                folder.name, "folders", survey.labels, splits["train"], splits["val"], splits["test"]
+            )
         self.boxed = self.data.format != "folders"
         self.grades = [names.grade_name(name) for name in self.data.classes]
         if self.boxed:

@@ -17,12 +17,15 @@ from ripeness.apples.finder import Finder, distinct
 from ripeness.apples.runtime import Model
 from ripeness.nn.resizing import resize_by_halves
 from ripeness.photos import Photo, PhotoError, one_of_a_batch, open_photo, photo_size
+from ripeness.seeing.finder import features_in
+from ripeness.seeing.naming import namer
 
 FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only if its apples are small
 # The finder's score times the grader's chance of an apple. Faint ones count only beside a clear one.
 CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
 CLOSE_CALL = 2.5  # log-odds between the grader's first and second choice
+BEHIND, LEAST = 0.03, 0.15  # an apple's cosine to the apples' prototype: behind the best kind's, and itself
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,10 @@ class Inspector:
             if max(pixels.shape) < min(max(size), needed):
                 pixels = _decoded(photo, size, needed)
         chances = self.chances([cut(pixels, box) for box in found.boxes])
-        sightings = [self.examine(pixels, found.boxes[n], chances[n]) for n in self._apples(found, chances)]
-        sightings = sightings or self._close_up(pixels)
+        apples = self._apples(found, chances)
+        boxes, chances = (found.boxes[apples], chances[apples]) if len(apples) else self._close_up(pixels)
+        named = self._named_apples(pixels, boxes)
+        sightings = [self.examine(pixels, *apple) for apple in zip(boxes[named], chances[named], strict=True)]
         file = "" if isinstance(photo, Image.Image) else str(photo)
         return Inspection(file, size, sightings, crowded=found.at_limit and len(sightings) > 1)
 
@@ -132,12 +137,19 @@ class Inspector:
         kept = np.flatnonzero((score >= FAINT) & (score.max(initial=0) >= CLEAR))
         return kept[distinct(found.boxes[kept])]
 
-    def _close_up(self, pixels: np.ndarray) -> list[Sighting]:
+    def _close_up(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The finder needs an outline, which an apple that overflows the photo does not have."""
         chances = self.chances([pixels])
-        if self.appleness(chances)[0] < CLOSE_UP or names.OTHER not in self.grader.shape.classes:
-            return []
-        return [self.examine(pixels, WHOLE, chances[0])]
+        whole = (self.appleness(chances) >= CLOSE_UP) & (names.OTHER in self.grader.shape.classes)
+        return WHOLE[None][whole], chances[whole]
+
+    def _named_apples(self, pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """The small networks take most round food for apples. A user's own weights are not checked."""
+        kind = self.grader.shape.kind
+        if not len(boxes) or not kind or kind != self.finder.model.shape.kind:
+            return np.ones(len(boxes), bool)
+        scores = namer().scores(features_in(pixels, boxes), areas(boxes).tolist())
+        return (scores.behind(kind) < BEHIND) & (scores.of(kind) > LEAST)
 
     def _inspect_or_say(self, photo: Path) -> Inspection:
         try:

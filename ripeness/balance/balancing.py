@@ -19,7 +19,8 @@ from ripeness.data.order import names_of
 from ripeness.errors import InputError
 from ripeness.files import UniquePaths, check_empty, new_folder
 from ripeness.photos import SUFFIXES, open_photo
-from ripeness.ripening.methods.registry import load_method, weights_for
+from ripeness.ripening.crops import commonest_crop
+from ripeness.ripening.methods.registry import check_request, load_method, weights_for
 
 MOST_IMAGES = 1_000_000
 PREVIEWS = 4  # of each class
@@ -39,6 +40,7 @@ class Balanced:
     """What `augment` wrote."""
 
     folder: Path
+    crop: str
     classes: dict[str, Counts]  # of the training split, least ripe first
     previews: dict[str, list[SyntheticImage]]
     notes: list[str]
@@ -50,28 +52,34 @@ class Balanced:
 
 def augment(
     data: str | Path,
-    crop: str | Path,
-    out: str | Path,
+    crop: str | Path | None = None,
+    out: str | Path | None = None,
     method: str | None = None,
     per_class: int | None = None,
     *,
     stages: list[str] | None = None,
     seed: int = 0,
+    insist: bool = False,
     progress: Progress | None = None,
 ) -> Balanced:
     """Copy a data set (a folder or a zip) to `out`, filling each short training class with synthetic fruit.
 
     Classes are filled up to `per_class`, or else to the largest. Nothing is removed from a larger one.
+    Without a crop, it is the one that the photos mostly show.
     """
+    if out is None:
+        raise InputError("Give `out`, a new folder for the balanced set.")
     data, out = Path(data).expanduser(), Path(out).expanduser().resolve()
-    weights_for(crop, method)
+    check_request(crop, method)
     if out.is_relative_to(data.resolve()):
         raise InputError("The balanced set cannot go inside the data set. Choose a folder beside it.")
     check_empty(out)
     with ExitStack() as stack:
         if data.is_file():
             data = import_zip(data, into=Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        return Plan(read_layout(data), crop, method, per_class, stages).write(out, seed, progress)
+        layout = read_layout(data)
+        crop = crop or commonest_crop(layout.photos)
+        return Plan(layout, crop, method, per_class, stages, insist).write(out, seed, progress)
 
 
 class Plan:
@@ -84,11 +92,12 @@ class Plan:
         method: str | None,
         per_class: int | None,
         stages: list[str] | None,
+        insist: bool = False,
     ) -> None:
         if per_class is not None and (per_class < 1 or per_class % 1):
             raise InputError("The number for each class must be whole, and at least 1.")
-        self.layout, self.crop, self.method = layout, crop, method
-        aging = partial(estimated_day, crop=crop, method=method)
+        self.layout, self.crop, self.method, self.insist = layout, crop, method, insist
+        aging = partial(estimated_day, crop=crop, method=method, insist=insist)
         self.labels = stage_order(layout.survey, stages, load_method(crop, method).config, aging)
         wanted = int(per_class or max(layout.counts.values()))
         self.needs = [max(0, wanted - layout.counts[label]) for label in self.labels]
@@ -98,7 +107,9 @@ class Plan:
     def synthesizer(self) -> Synthesizer:
         """Looks at some photos of each class, and refuses a wrong crop or a wrong order."""
         sources = [[entry.path for entry in self.layout.sources[label]] for label in self.labels]
-        return Synthesizer(dict(zip(names_of(self.labels), sources, strict=True)), self.crop, self.method)
+        return Synthesizer(
+            dict(zip(names_of(self.labels), sources, strict=True)), self.crop, self.method, insist=self.insist
+        )
 
     def write(self, out: Path, seed: int = 0, progress: Progress | None = None) -> Balanced:
         if seed < 0:
@@ -121,10 +132,10 @@ class Plan:
         notes = list(layout.notes)
         if missed := synthesizer.fruitless.sum():
             crop = synthesizer.config.crop
-            notes.append(f"Sources passed over, with no {crop} found in the middle: {missed:,}.")
+            notes.append(f"Sources passed over, with no {crop} as their main fruit: {missed:,}.")
         if not any(self.needs):
             notes.append("No class was short, so nothing was added. Ask for more images in each class.")
-        return Balanced(out, classes, previews, notes)
+        return Balanced(out, synthesizer.config.crop, classes, previews, notes)
 
     def _files(self, synthesizer: Synthesizer, folder: Path, seed: int) -> Iterator[SyntheticImage]:
         """Write the copy and its sheet, and yield each synthetic image."""

@@ -26,6 +26,11 @@ class Layout:
     sources: dict[str, list[Entry]]  # those that may be ripened
     notes: list[str]
 
+    @property
+    def photos(self) -> list[Path]:
+        """The real training photos of every class."""
+        return [entry.path for own in self.sources.values() for entry in own]
+
 
 def in_training(entry: Entry) -> bool:
     return entry.split in (None, "train")

@@ -112,7 +112,7 @@ def _days(name: str, photos: list[Path], count: int, crop: Crop, aging: Aging) -
         raise InputError(f"'{name}' has no real training photo of its own.")
     if 2 * len(days) < min(len(photos), 2 * count):
         raise InputError(
-            f"{none_found(crop.crop)} in the middle of most photos of '{name}'. "
+            f"{none_found(crop.crop)} in most photos of '{name}'. "
             "Choose the crop that they show, or train weights on this data set."
         )
     return days

@@ -15,8 +15,10 @@ from ripeness.balance import draws
 from ripeness.balance.spans import find_spans
 from ripeness.errors import InputError
 from ripeness.photos import Photo, open_photo
-from ripeness.ripening.methods.registry import METHODS, method_of, weights_for
-from ripeness.ripening.ripener import NoFruitError, Ripening, load_networks
+from ripeness.ripening.crops import NoFruitError, Sight
+from ripeness.ripening.cutouts import prominence
+from ripeness.ripening.methods.registry import METHODS, load_method, method_of, weights_for
+from ripeness.ripening.ripener import Ripening
 from ripeness.words import none_found
 
 QUALITY = 95
@@ -37,19 +39,24 @@ class Synthesizer:
     """Ripens a data set's real photos into other classes."""
 
     def __init__(
-        self, photos: dict[str, list[Path]], crop: str | Path, method: str | None, check_order: bool = True
+        self,
+        photos: dict[str, list[Path]],
+        crop: str | Path,
+        method: str | None,
+        check_order: bool = True,
+        insist: bool = False,
     ) -> None:
         """`photos` holds each class's real training photos by its name, least ripe first.
 
         Weights that were just trained in that order cannot judge it: turn off `check_order` for those.
         """
         self.crop, self.method = crop, method or method_of(weights_for(crop, method))
-        self.config = load_networks(crop, self.method)[0].config
+        self.config = load_method(crop, self.method).config
         self.names = list(photos)
         self.sources = [path for own in photos.values() for path in own]
         self.classes = np.repeat(range(len(photos)), [len(own) for own in photos.values()])
-        self._find = partial(_find, crop=crop, method=self.method)
-        aging = partial(estimated_day, crop=crop, method=self.method)
+        self._find = partial(_find, crop=crop, method=self.method, insist=insist)
+        aging = partial(estimated_day, crop=crop, method=self.method, insist=insist)
         self.spans = find_spans(photos, self.config, aging, check_order)
         self.fruitless = np.zeros(len(self.sources), bool)
 
@@ -115,28 +122,28 @@ class Synthesizer:
             yield from self._labelled(other or ripening, index).frames([day])
 
     def _labelled(self, ripening: Ripening, index: int) -> Ripening:
-        """The middle fruit's class is known, so its estimated day is kept inside that class."""
-        middle, (first, last) = _middle_fruit(ripening), self.spans[self.classes[index]]
+        """The main fruit's class is known, so its estimated day is kept inside that class."""
+        middle, (first, last) = _main_fruit(ripening), self.spans[self.classes[index]]
         days = ripening.own_days.clone()
         days[middle] = days[middle].clamp(first + 0.01, last - 0.01)
         ripening.own_days = days
         return ripening
 
 
-def estimated_day(photo: Path, crop: str | Path, method: str | None) -> float | None:
-    """Of the fruit in the photo's middle, if there is one."""
-    ripening = _find(photo, crop, method)
-    return float(ripening.own_days[_middle_fruit(ripening)]) if ripening else None
+def estimated_day(photo: Path, crop: str | Path, method: str | None, insist: bool = False) -> float | None:
+    """Of the photo's main fruit, if there is one."""
+    ripening = _find(photo, crop, method, insist)
+    return float(ripening.own_days[_main_fruit(ripening)]) if ripening else None
 
 
-def _find(photo: Photo, crop: str | Path, method: str | None) -> Ripening | None:
+def _find(photo: Photo, crop: str | Path, method: str | None, insist: bool) -> Ripening | None:
     try:
-        ripening = Ripening(photo, crop, method)
+        sight = Sight(photo)
+        ripening = Ripening(sight, crop, method, insist=insist)
     except NoFruitError:
         return None
-    # If only a neighbour was found, the photo's subject would keep its stage under a new label.
-    x0, y0, x1, y1 = ripening.fruits[_middle_fruit(ripening)].window
-    return ripening if max(x0, y0) < 0.6 and min(x1, y1) > 0.4 else None
+    # If only a neighbour is of the crop, the photo's subject would keep its stage under a new label.
+    return ripening if ripening.fruits[_main_fruit(ripening)] is max(sight.fruits, key=prominence) else None
 
 
 def save(image: Image.Image, file: Path) -> None:
@@ -144,9 +151,8 @@ def save(image: Image.Image, file: Path) -> None:
     image.save(file, quality=QUALITY, compress_level=1)
 
 
-def _middle_fruit(ripening: Ripening) -> int:
-    centres = np.array([fruit.window for fruit in ripening.fruits]).reshape(-1, 2, 2).mean(1)
-    return int(np.square(centres - 0.5).sum(1).argmin())
+def _main_fruit(ripening: Ripening) -> int:
+    return int(np.argmax([prominence(fruit) for fruit in ripening.fruits]))
 
 
 def _reframed(photo: Image.Image, rng: np.random.Generator) -> Image.Image:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import typer
@@ -19,12 +20,14 @@ data = typer.Typer(help="Get example photos and data sets.", no_args_is_help=Tru
 evaluate = typer.Typer(help="Measure weights on a data set.", no_args_is_help=True)
 
 app.command()(serve.app)
+app.command()(serve.setup)
 app.command()(serve.deploy)
 app.command()(ripen.ripen)
 app.command()(ripen.age)
 app.command()(augment.augment)
 evaluate.command("ripening")(ripen.evaluate)
 evaluate.command()(ripen.stages)
+evaluate.command()(ripen.seeing)
 app.command()(grade.grade)
 app.command()(grade.export)
 app.command()(grade.generate_apples)
@@ -40,6 +43,8 @@ app.add_typer(evaluate, name="evaluate")
 
 def main() -> None:
     atexit.register(gc.freeze)  # spares half a second of collecting what torch and timm hold
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show must not end a batch
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="ripeness")
     except (InputError, OSError) as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from ripeness.cli.ripen import CROP, INSIST
 from ripeness.ripening.methods.registry import METHODS
 from ripeness.training.options import parse_stages
 from ripeness.words import counted
@@ -12,7 +13,8 @@ from ripeness.words import counted
 
 def augment(
     data: Path = typer.Option(help="The data set: a folder or a zip. It is never changed."),
-    crop: str = typer.Option(help="avocado, coffee, tomato, or a checkpoint or run folder."),
+    crop: str | None = CROP,
+    insist: bool = INSIST,
     out: Path = typer.Option(help="A new or empty folder for the balanced set."),
     method: str | None = typer.Option(None, help=f"{', '.join(METHODS)}.", show_default="the crop's own"),
     per_class: int | None = typer.Option(
@@ -27,7 +29,15 @@ def augment(
 
     with progress_bar("Ripening", "image") as progress:
         balanced = balancing.augment(
-            data, crop, out, method, per_class, stages=parse_stages(stages), seed=seed, progress=progress
+            data,
+            crop,
+            out,
+            method,
+            per_class,
+            stages=parse_stages(stages),
+            seed=seed,
+            insist=insist,
+            progress=progress,
         )
     for note in balanced.notes:
         print(note, file=sys.stderr)
@@ -35,4 +45,4 @@ def augment(
     for name, counts in balanced.classes.items():
         days = "days {:.1f} to {:.1f}".format(*counts.days) if counts.days else "not a stage"
         print(f"{name:<{width}}  {counts.before:>6} -> {counts.after:<6}  {days}")
-    print(f"Added {counted(balanced.added, 'synthetic image')} in {balanced.folder}")
+    print(f"Added {counted(balanced.added, 'synthetic image')} of {balanced.crop} in {balanced.folder}")

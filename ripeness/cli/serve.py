@@ -1,4 +1,4 @@
-"""`ripeness app` and `ripeness deploy`."""
+"""`ripeness app`, `setup` and `ripeness deploy`."""
 
 import gc
 import runpy
@@ -21,6 +21,13 @@ def app(
     # app.py is run, not imported: this package never depends on the pages.
     sys.path.insert(0, str(ROOT))
     runpy.run_path(str(ROOT / "app.py"))["launch"](host, port, share, browser)
+
+
+def setup() -> None:
+    """Fetch the model that finds and names fruit, so that the app then works offline."""
+    from ripeness.seeing import features
+
+    features.session()
 
 
 def deploy(

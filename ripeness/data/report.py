@@ -33,6 +33,7 @@ class Row:
     name: str
     counts: dict[str, int]  # photos, or boxes, by split
     thumbnails: list[Image.Image]
+    shown: Sequence[Path] = ()  # the photos of a folder's thumbnails
 
 
 @dataclass
@@ -99,7 +100,7 @@ def _folders(folder: Path, kind: str, progress: Progress | None) -> DatasetRepor
         counts = Counter(entry.split for entry in own)
         shown = _spread([entry.path for entry in own]) if len(rows) < MOST_SHOWN else []
         thumbnails = [ImageOps.fit(open_photo(path, 2 * SIDE), (SIDE, SIDE)) for path in shown]
-        rows.append(Row(label, name, {split: counts[split] for split in SPLITS}, thumbnails))
+        rows.append(Row(label, name, {split: counts[split] for split in SPLITS}, thumbnails, shown))
     unreadable = _located(survey.screening.errors, folder)
     photos = {split: sum(row.counts[split] for row in rows) for split in SPLITS}
     return DatasetReport(folder, kind, rows, unreadable, survey.duplicates, survey.notes, warnings, photos)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 from tqdm import tqdm
 
@@ -18,32 +19,41 @@ from ripeness.nn.grids import as_tensor, grid
 from ripeness.nn.pretrained import INCEPTION, inception_features, lpips_distance, lpips_vgg, pretrained
 from ripeness.nn.resizing import centre_square
 from ripeness.photos import Photo, open_photo
-from ripeness.ripening.ripener import NoFruitError, Ripening, age
+from ripeness.ripening.crops import NoFruitError
+from ripeness.ripening.ripener import Ripening, age
 
 FID_COUNT = 150
 SIDE = 192  # pairs are compared as squares of this size
+LAMPS = {"warm": (1, 0.8, 0.5), "cool": (0.75, 0.9, 1.1), "dim": (0.5, 0.45, 0.4)}  # gains in linear RGB
 SOURCES = 60  # photos whose whole course is followed, where the set has no series
 
 
 def evaluate_ripening(
-    crop: str | Path, data: Path, split: str = "test", backgrounds: Path | None = None, networks: bool = True
+    crop: str | Path,
+    data: Path,
+    split: str = "test",
+    backgrounds: Path | None = None,
+    networks: bool = True,
+    lamps: bool = False,
 ) -> Scores:
     staged = read_staged(data)
     items = photos_of(staged, split)
     series = series_in(items, from_unripe=False)
     sources = [each.source for each in series] or _some([item for item in items if item.stage == 0], SOURCES)
     scores = {"split": split, **_day_scores(crop, staged, items), **_course_scores(crop, sources)}
+    if lamps:
+        scores["lamps"] = {name: _day_scores(crop, staged, items, gains) for name, gains in LAMPS.items()}
     if series:
         scores |= _pair_scores(crop, staged, series, networks)
     if backgrounds:
-        scores["pasted"] = pasted_scores(crop, [item for item in items if item.stage == 0], backgrounds)
+        scores["pasted"] = pasted_scores([item for item in items if item.stage == 0], backgrounds)
     return rounded(scores)
 
 
-def _day_scores(crop: str | Path, staged: StagedSet, items: list[Item]) -> Scores:
+def _day_scores(crop: str | Path, staged: StagedSet, items: list[Item], gains: tuple | None = None) -> Scores:
     errors, right, missed = [], [], 0
     for item in tqdm(items, "Days", leave=False, disable=None):
-        found = _age(item.path, crop)
+        found = _age(relit(item.path, gains) if gains else item.path, crop)
         missed += found is None
         right.append(found is not None and stage_of(found, len(staged.stages)) == item.stage)
         if item.growth_day is not None:
@@ -54,6 +64,15 @@ def _day_scores(crop: str | Path, staged: StagedSet, items: list[Item]) -> Score
         "stage_accuracy": mean(right),
         "day_error": mean(errors),
     }
+
+
+def relit(photo: Photo, gains: tuple[float, ...]) -> Image.Image:
+    """The photo under a lamp that scales linear red, green and blue so."""
+    levels = np.arange(256) / 255
+    linear = np.where(levels > 0.04045, ((levels + 0.055) / 1.055) ** 2.4, levels / 12.92)
+    return open_photo(photo).point(
+        np.interp(np.outer(gains, linear), linear, range(256)).round().ravel().tolist()
+    )
 
 
 def _course_scores(crop: str | Path, sources: list[Item]) -> Scores:

@@ -1,4 +1,4 @@
-"""Does a small, off-centre fruit on a strange background ripen, and nothing else?"""
+"""Does a small, off-centre fruit on a strange background ripen, and nothing else, with no crop given?"""
 
 from pathlib import Path
 
@@ -9,23 +9,23 @@ from tqdm import tqdm
 from ripeness.data.staged import Item
 from ripeness.days import LAST_DAY
 from ripeness.photos import open_photo, photos_in
-from ripeness.ripening.ripener import NoFruitError, ripen
-from ripeness.seeing.cutouts import make_cutouts
+from ripeness.ripening.crops import NoFruitError
+from ripeness.ripening.cutouts import cut_sample
+from ripeness.ripening.ripener import ripen
 
 SCENES, WIDTH, HEIGHT = 100, 800, 600
 
 
-def pasted_scores(crop: str | Path, unripe: list[Item], backgrounds: Path) -> dict[str, float]:
+def pasted_scores(unripe: list[Item], backgrounds: Path) -> dict[str, float]:
     rng, photos = np.random.default_rng(0), photos_in(backgrounds)
-    # Cut out without the matte, which is what is being tested.
-    sprites = sorted(make_cutouts(unripe, SCENES, None), key=lambda cutout: -cutout.roundness)[: SCENES // 2]
+    sprites = [cutout.square(240) for cutout in cut_sample(unripe, SCENES // 2)]
     inside, outside, alarms = [], [], []
     for number in tqdm(range(SCENES), "Pasted fruit", leave=False, disable=None):
         scene = open_photo(photos[number % len(photos)]).resize((WIDTH, HEIGHT))
         if number < len(photos):
-            alarms.append(_change(scene, crop).any())
+            alarms.append(_change(scene).any())
         side = int(rng.uniform(0.12, 0.3) * WIDTH)
-        sprite = Image.fromarray(sprites[number % len(sprites)].sprite).resize((side, side))
+        sprite = Image.fromarray(sprites[number % len(sprites)]).resize((side, side))
         sprite = sprite.rotate(rng.uniform(0, 360), Image.Resampling.BICUBIC)
         corner, mask = (
             (int(rng.integers(WIDTH - side)), int(rng.integers(HEIGHT - side))),
@@ -33,7 +33,7 @@ def pasted_scores(crop: str | Path, unripe: list[Item], backgrounds: Path) -> di
         )
         scene.paste(sprite, corner, sprite)
         mask.paste(sprite.getchannel("A"), corner)
-        change, alpha = _change(scene, crop), np.asarray(mask)
+        change, alpha = _change(scene), np.asarray(mask)
         inside.append((change[alpha > 250] > 5).mean() > 0.8)
         outside.append(change[alpha == 0].mean())
     return {
@@ -43,8 +43,8 @@ def pasted_scores(crop: str | Path, unripe: list[Item], backgrounds: Path) -> di
     }
 
 
-def _change(scene: Image.Image, crop: str | Path) -> np.ndarray:
+def _change(scene: Image.Image) -> np.ndarray:
     try:
-        return np.abs(np.asarray(ripen(scene, crop, LAST_DAY), np.float32) - np.asarray(scene)).mean(2)
+        return np.abs(np.asarray(ripen(scene, day=LAST_DAY), np.float32) - np.asarray(scene)).mean(2)
     except NoFruitError:
         return np.zeros(scene.size[::-1])

@@ -20,8 +20,9 @@ from ripeness.nn.features import pooled_features
 from ripeness.nn.pretrained import RESNET, pretrained
 from ripeness.nn.probe import LinearProbe
 from ripeness.photos import open_photo
+from ripeness.ripening.crops import NoFruitError
 from ripeness.ripening.methods.registry import crop_of
-from ripeness.ripening.ripener import NoFruitError, Ripening
+from ripeness.ripening.ripener import Ripening
 
 BACKBONE, SIDE = RESNET, 96
 PENALTIES = (1e-3, 1e-2, 1e-1, 1.0)

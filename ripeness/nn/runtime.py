@@ -2,12 +2,16 @@
 
 import contextlib
 import hashlib
+import io
 import os
 import threading
+import warnings
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import onnxruntime
 
 from ripeness import paths
@@ -35,6 +39,26 @@ def cached_session(export: Callable[[], bytes], sources: Iterable[Path]) -> onnx
     return session
 
 
+def export_onnx(network: Any, inputs: dict[str, np.ndarray], axes: dict[str, dict[int, str]]) -> bytes:
+    """Trace a torch module. `axes` names the free axes of the inputs, and of every output in order."""
+    import torch
+
+    file = io.BytesIO()
+    # The tracing exporter takes under a second where the newer one takes ten, and a first photo waits for it.
+    with warnings.catch_warnings(action="ignore"), torch.autocast("cpu", enabled=False):
+        torch.onnx.export(
+            network,
+            tuple(map(torch.from_numpy, inputs.values())),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=[name for name in axes if name not in inputs],
+            dynamic_axes=axes,
+            opset_version=17,
+            dynamo=False,
+        )
+    return file.getvalue()
+
+
 def open_session(model: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -46,7 +70,7 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
 
 
 def _cached(key: str, export: Callable[[], bytes]) -> bytes:
-    folder = paths.home() / "cache" / "onnx"
+    folder = paths.cache() / "onnx"
 
     def place(model: bytes) -> Path:  # the checksum in the name shows up a damaged file
         return folder / f"{key}-{zlib.crc32(model):08x}.onnx"

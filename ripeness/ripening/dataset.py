@@ -1,5 +1,6 @@
 """A split's fruits, cut out once and kept on disk, each with its day."""
 
+import logging
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,11 +11,11 @@ from tqdm import tqdm
 
 from ripeness.data.staged import Item
 from ripeness.days import LAST_DAY, infer_days
+from ripeness.errors import InputError
 from ripeness.files import atomic
-from ripeness.photos import open_photo
-from ripeness.seeing.cutouts import masks_of
-from ripeness.seeing.fruit import Fruit, to_square
-from ripeness.seeing.network import Matte
+from ripeness.ripening.cutouts import cut_all
+
+log = logging.getLogger(__name__)
 
 
 def limited(items: list[Item], most: int) -> list[Item]:
@@ -32,14 +33,23 @@ def limited(items: list[Item], most: int) -> list[Item]:
 class FruitDataset:
     """Square cut-outs of fruit, with their stages, days and mean colours."""
 
-    def __init__(self, items: list[Item], stages: int, side: int, matte: Matte, file: Path) -> None:
+    def __init__(
+        self, items: list[Item], stages: int, side: int, white: list[float] | None, file: Path
+    ) -> None:
         if not file.exists():
+            squares = cut_all(items, side, white)
             with atomic(file) as partial, partial.open("wb") as out:
-                for item in tqdm(items, "Cutting out fruit", leave=False, disable=None):
-                    out.write(_square(item, side, matte).tobytes())
+                for square in tqdm(squares, "Cutting out fruit", len(items), leave=False, disable=None):
+                    out.write(square.tobytes())
         self.squares = np.memmap(file, np.uint8, "r", shape=(len(items), side, side, 4))
+        self.rows = np.flatnonzero([square[::2, ::2, 3].any() for square in self.squares])
+        if not len(self.rows):
+            raise InputError("No fruit could be cut out of the validation photos.")
+        if missed := len(items) - len(self.rows):
+            log.info(f"Left out {missed} of {len(items)} photos, in which no fruit could be cut out.")
+        items = [items[row] for row in self.rows]
         self.stages = np.array([item.stage for item in items])
-        skins = [_skin(square) for square in self.squares]
+        skins = [_skin(self.squares[row]) for row in self.rows]
         self.colours = np.array([skin.mean(0) for skin in skins])
         inferred = infer_days(np.array([_percentiles(skin) for skin in skins]), self.stages, stages)
         self.days = np.array(
@@ -63,7 +73,9 @@ class FruitDataset:
         for day in range(LAST_DAY + 1):
             near = np.exp(-0.5 * ((self.days - day) / 3) ** 2) + 1e-12
             fruits = rng.choice(len(self), count // 16, p=near / near.sum())
-            rows.append(np.concatenate([rng.choice(_skin(self.squares[index]), 16) for index in fruits]))
+            rows.append(
+                np.concatenate([rng.choice(_skin(self.squares[row]), 16) for row in self.rows[fruits]])
+            )
         return np.array(rows)
 
     def draw(self, rng: np.random.Generator, count: int, first: float = 1) -> np.ndarray:
@@ -83,15 +95,8 @@ class FruitDataset:
 
     def batch(self, indices: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
         """N x 4 x S x S fruits in 0..1, and their days."""
-        fruits = torch.from_numpy(self.squares[indices]).to(device).permute(0, 3, 1, 2) / 255
+        fruits = torch.from_numpy(self.squares[self.rows[indices]]).to(device).permute(0, 3, 1, 2) / 255
         return fruits, torch.from_numpy(self.days[indices]).float().to(device)
-
-
-def _square(item: Item, side: int, matte: Matte) -> np.ndarray:
-    photo = np.asarray(open_photo(item.path, 3 * side))
-    mask = masks_of(item, photo, matte)[0]
-    fruit = Fruit.from_mask(mask if mask.max() > 0.5 else np.ones_like(mask), band=2)
-    return (255 * to_square(*fruit.outline(photo).cut(), side)[0]).round().astype(np.uint8)
 
 
 def _skin(square: np.ndarray) -> np.ndarray:

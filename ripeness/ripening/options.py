@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from ripeness.days import LAST_DAY
 from ripeness.training.options import Options
@@ -30,3 +30,12 @@ class Crop(Sized):
     stages: list[str] = Field(min_length=2)
     # For each day, the real fruits' 10th, 50th and 90th percentile of L*a*b*.
     real_range: list[Triple[Triple[float]]] = Field(min_length=LAST_DAY + 1, max_length=LAST_DAY + 1)
+    # How white looked in its training photos, if they showed any. A photo is brought to that light.
+    white: Triple[Annotated[float, Field(gt=0, le=1)]] | None = None
+    # The mean of DINOv2's features over its training fruit, by which the crop is recognised.
+    prototype: Annotated[list[FiniteFloat], Field(min_length=384, max_length=384)] | None = None
+
+    @property
+    def any_size(self) -> bool:
+        """Whether its generator also works on squares of half the size."""
+        return False

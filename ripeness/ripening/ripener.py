@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -11,56 +11,70 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn import functional as F
 
 from ripeness.days import LAST_DAY, check_day, stage_of
-from ripeness.errors import InputError
+from ripeness.nn.resizing import resize
 from ripeness.photos import Photo, open_photo
 from ripeness.ripening.canvas import changes_between, paint
-from ripeness.ripening.methods.registry import Model, load_method
+from ripeness.ripening.crops import WORKING_SIDE, Sight
+from ripeness.ripening.methods.registry import Model, check_request, load_method
 from ripeness.ripening.methods.staged import StagedModel
-from ripeness.seeing.finder import find_fruit
-from ripeness.seeing.fruit import to_square
-from ripeness.seeing.network import Matte, load_matte
+from ripeness.seeing.fruit import solidity, to_square
 
-WORKING_SIDE = 1000  # fruit is found and read at this size, and painted at any
 FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
-
-
-class NoFruitError(InputError):
-    """The photo shows no fruit of the crop."""
+CROWD = 4
 
 
 @dataclass(frozen=True)
 class Age:
-    """A fruit's estimated growth day, and the stage that it falls in."""
+    """A fruit's estimated growth day, the stage that it falls in, and the crop that it was read as."""
 
     growth_day: float
     stage: str
+    crop: str
 
 
 def ripen(
-    photo: Photo, crop: str | Path = "avocado", day: float = 42, method: str | None = None
+    photo: Photo,
+    crop: str | Path | None = None,
+    day: float = 42,
+    method: str | None = None,
+    *,
+    insist: bool = False,
 ) -> Image.Image:
-    """The upright photo at its full size, with every fruit at that growth day."""
-    return next(Ripening(photo, crop, method).frames([day]))
+    """The upright photo at its full size, with the crop's fruit at that growth day. `.info["crop"]` names it.
+
+    Without a crop, it is the one that the photo mostly shows. `insist` ripens fruit that looks like another.
+    """
+    ripening = Ripening(photo, crop, method, insist=insist)
+    frame = next(ripening.frames([day]))
+    frame.info["crop"] = ripening.config.crop
+    return frame
 
 
-def age(photo: Photo, crop: str | Path = "avocado") -> Age:
+def age(photo: Photo, crop: str | Path | None = None, *, insist: bool = False) -> Age:
     """The growth day and stage of the photo's fruit; of several, their median by area."""
-    return Ripening(photo, crop).age
+    return Ripening(photo, crop, insist=insist).age
 
 
 class Ripening:
     """One photo's fruit, found once and ready to be shown on any day."""
 
-    def __init__(self, photo: Photo, crop: str | Path = "avocado", method: str | None = None) -> None:
-        model, matte = load_networks(crop, method)
-        self.source, self.working = photo, np.asarray(open_photo(photo, WORKING_SIDE))
-        self.fruits = find_fruit(matte, self.working, model.config.real_range)
-        if not self.fruits:
-            name = "the photo" if isinstance(photo, Image.Image) else Path(photo).name
-            raise NoFruitError(f"No {model.config.crop} was found in {name}.")
-        self._cut_for(model)
+    def __init__(
+        self,
+        photo: Photo | Sight,
+        crop: str | Path | None = None,
+        method: str | None = None,
+        *,
+        insist: bool = False,
+    ) -> None:
+        check_request(crop, method)
+        sight = photo if isinstance(photo, Sight) else Sight(photo)
+        self.crop = crop or sight.crop()
+        self.source, self.working, self.light = sight.source, sight.working, sight.light
+        self.fruits = sight.fruits_of(load_method(self.crop).config, insist or not crop)
+        self._cut_for(load_method(self.crop, method))
 
     def by(self, model: Model) -> "Ripening":
         """The same fruit for another model, without finding it again."""
@@ -70,7 +84,7 @@ class Ripening:
 
     def close_up(self, side: int) -> "Ripening":
         """The largest whole fruit alone, in a square part of the photo of at most `side` pixels."""
-        fruit = max(self.fruits, key=lambda fruit: fruit.area * fruit.solidity**12)
+        fruit = max(self.fruits, key=lambda fruit: fruit.area * solidity(fruit.mask) ** 12)
         size = np.array(self.working.shape[1::-1])
         corners = np.reshape(fruit.window, (2, 2)) * size
         extent = np.minimum(np.ceil(1.1 * np.ptp(corners, axis=0).max()), size)
@@ -87,7 +101,10 @@ class Ripening:
         cuts = (fruit.outline(self.working).cut() for fruit in self.fruits)
         squares, self.places = zip(*(to_square(*cut, self.config.size) for cut in cuts), strict=True)
         self.squares = np.stack(squares)
-        self.inputs = torch.from_numpy(self.squares).permute(0, 3, 1, 2).to(next(model.buffers()).device)
+        # The networks get the fruit as it would look in their training photos' light.
+        fruits = torch.from_numpy(self.squares).permute(0, 3, 1, 2).to(next(model.buffers()).device)
+        self.gains = fruits.new_tensor([*self.light.gains(self.config.white), 1])[:, None, None]
+        self.inputs = fruits / self.gains
         vars(self).pop("own_days", None)
 
     @cached_property
@@ -102,7 +119,7 @@ class Ripening:
         day = round(
             float(np.percentile(self.own_days.cpu().numpy(), 50, weights=areas, method="inverted_cdf")), 1
         )
-        return Age(day, self.config.stages[stage_of(day, len(self.config.stages))])
+        return Age(day, self.config.stages[stage_of(day, len(self.config.stages))], self.config.crop)
 
     def frames(self, days: Sequence[float], max_side: int | None = None) -> Iterator[Image.Image]:
         """The photo on each day, at its full size or within `max_side`."""
@@ -119,16 +136,24 @@ class Ripening:
             return
         group = int(np.clip(3 * FRAME_PIXELS // photo.size, 1, 16))
         for first in range(0, len(days), group):
-            yield from self._paint(photo, days[first : first + group])
+            yield from self._paint(photo, days[first : first + group], draft=bool(max_side))
 
     @torch.inference_mode()
-    def _paint(self, photo: np.ndarray, days: Sequence[float]) -> list[np.ndarray]:
+    def _paint(self, photo: np.ndarray, days: Sequence[float], draft: bool = False) -> list[np.ndarray]:
         frames = [photo.copy() for _ in days]
-        for index, (square, place) in enumerate(zip(self.squares, self.places, strict=True)):
-            made = self.model.generator(
-                self.inputs[index, None], self.own_days[index, None], self.inputs.new_tensor([days])
-            )
-            paint(frames, photo, self.fruits[index], changes_between(square, made[0].cpu().numpy(), place))
+        for fruit, square, place, inputs, own in zip(
+            self.fruits, self.squares, self.places, self.inputs.split(1), self.own_days.split(1), strict=True
+        ):
+            # In a reduced picture of a crate, no fruit shows the detail that a whole square would give it.
+            small = max(photo[fruit.region(photo)].shape) < 0.8 * len(square) and len(self.fruits) > CROWD
+            if draft and small and self.config.any_size:
+                inputs, square = F.avg_pool2d(inputs, 2), resize(square, len(square) // 2, len(square) // 2)
+                place = (
+                    slice(place[0].start // 2, -(-place[0].stop // 2)),
+                    slice(place[1].start // 2, -(-place[1].stop // 2)),
+                )
+            made = self.model.generator(inputs, own, inputs.new_tensor([days]))[0] * self.gains[:3]
+            paint(frames, photo, fruit, changes_between(square, made.cpu().numpy(), place))
         return frames
 
 
@@ -137,17 +162,10 @@ def ripen_together(ripenings: Sequence[Ripening], days: Sequence[float]) -> list
     """Each working photo on its own day, in one batch of one model, which DDPM runs much faster."""
     inputs, own = (torch.cat([getattr(each, name) for each in ripenings]) for name in ("inputs", "own_days"))
     wanted = [[day] for each, day in zip(ripenings, days, strict=True) for _ in each.fruits]
-    made = iter(ripenings[0].model.generator(inputs, own, own.new_tensor(wanted)).cpu().numpy())
+    made = iter(ripenings[0].model.generator(inputs, own, own.new_tensor(wanted)))
     frames = [each.working.copy() for each in ripenings]
     for each, frame in zip(ripenings, frames, strict=True):
         for fruit, square, place in zip(each.fruits, each.squares, each.places, strict=True):
-            paint([frame], each.working, fruit, changes_between(square, next(made), place))
+            lit = (next(made) * each.gains[:3]).cpu().numpy()
+            paint([frame], each.working, fruit, changes_between(square, lit, place))
     return frames
-
-
-def load_networks(crop: str | Path, method: str | None = None) -> tuple[Model, Matte]:
-    """A method's networks, and the matte that finds this crop."""
-    return load_method(crop, method), load_method(crop).matte or _shipped_matte()
-
-
-_shipped_matte = cache(load_matte)

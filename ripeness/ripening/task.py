@@ -9,12 +9,14 @@ from torch import Tensor
 
 from ripeness.data.staged import Item, read_staged
 from ripeness.days import FILMSTRIP, LAST_DAY
+from ripeness.errors import InputError
 from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by_day
 from ripeness.nn.grids import grid
+from ripeness.ripening.cutouts import cut_sample
 from ripeness.ripening.dataset import FruitDataset, limited
 from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.options import StagedOptions
-from ripeness.seeing.network import load_matte
+from ripeness.seeing.light import usual_white
 from ripeness.training.task import Setup, Task
 
 OptionsT = TypeVar("OptionsT", bound=StagedOptions)
@@ -26,19 +28,27 @@ class StagedTask(Task[OptionsT]):
 
     def __init__(self, options: OptionsT, setup: Setup) -> None:
         super().__init__(options, setup)
-        self.staged, self.teacher = read_staged(setup.data, setup.stages), load_matte()
+        self.staged = read_staged(setup.data, setup.stages)
+        sample = cut_sample(self.staged.train, min(96, options.max_photos))
+        self.white = usual_white([each.light for each in sample])
         self.train = self._dataset("train", limited(self.staged.train, options.max_photos))
         self.val = self._dataset("val", limited(self.staged.val, min(options.max_photos, MOST_VALIDATION)))
+        for number, stage in enumerate(self.staged.stages):
+            if number not in self.train.stages:
+                raise InputError(f"No fruit could be cut out of the photos of '{stage}'.")
         colours = lab(torch.from_numpy(self.train.colours)).double().numpy()
+        features = [each.fruit.features for each in sample if each.fruit.features is not None]
         self.crop: dict[str, Any] = {
             "crop": self.staged.name,
             "stages": self.staged.stages,
             "real_range": percentiles_by_day(colours, self.train.days).round(1).tolist(),
+            "white": self.white,
+            "prototype": np.mean(features, 0, float).round(2).tolist() if features else None,
         }
 
     def _dataset(self, split: str, items: list[Item]) -> FruitDataset:
-        file = self.setup.cache / f"{split}-{len(items)}"
-        return FruitDataset(items, len(self.staged.stages), self.options.size, self.teacher, file)
+        file = self.setup.cache / f"{split}-cutouts-{len(items)}"
+        return FruitDataset(items, len(self.staged.stages), self.options.size, self.white, file)
 
     def scores(self, model: Any, ripened: int) -> dict[str, float]:
         """The day error on all validation fruit, and the colour error on about `ripened` of them."""

@@ -3,8 +3,6 @@
 import cv2
 import numpy as np
 
-from ripeness.seeing.surroundings import NOTHING
-
 Rng = np.random.Generator
 
 
@@ -23,30 +21,29 @@ def placement(
     return np.column_stack([linear, target - linear @ source])
 
 
-def backdrop(rng: Rng, side: int, photos: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Colours and labels: part of one of the surroundings, or a made-up surface."""
-    if not photos or rng.random() < 0.2:
-        return _surface(rng, side), np.full((side, side, 4), NOTHING, np.float32) / 255
-    photo = photos[rng.integers(len(photos))]
-    height, width = photo.shape[:2]
-    centre = width * rng.uniform(0.3, 0.7), height * rng.uniform(0.3, 0.7)
-    scale = side / min(height, width) * np.exp(rng.uniform(-0.1, 1))
-    matrix = placement(rng, centre, np.full(2, side / 2), scale, rng.uniform(0, 6.3))
-    view = cv2.warpAffine(photo, matrix, (side, side), borderMode=cv2.BORDER_REFLECT).astype(np.float32)
-    channels = rng.permutation(3) if rng.random() < 0.15 else range(3)
-    return np.ascontiguousarray(view[..., channels]), view[..., 3:] / 255
-
-
-def _surface(rng: Rng, side: int) -> np.ndarray:
+def surface(rng: Rng, side: int) -> np.ndarray:
     """Wood, cloth, paper or stone, with a few flat things lying on it."""
-    tint = [1, 0.7, 0.45] if rng.random() < 0.3 else 1 + rng.normal(0, rng.choice([0.03, 0.3]), 3)
-    colour = np.clip(rng.uniform(15, 260) * np.array(tint), 0, 255)
-    flat = np.full((side, side, 3), colour, np.float32)
-    for _ in range(rng.integers(5)):
+    if rng.random() < 0.35:
+        colour, rough = rng.uniform(150, 265) * (1 + rng.normal(0, 0.03, 3)), 0.02
+    else:
+        tint = [1, 0.7, 0.45] if rng.random() < 0.4 else 1 + rng.normal(0, rng.choice([0.03, 0.3]), 3)
+        colour, rough = rng.uniform(15, 260) * np.array(tint), 0.12
+    flat = np.full((side, side, 3), colour.clip(0, 255), np.float32)
+    for _ in range(rng.integers(4) * (rng.random() < 0.3)):
         corners = (rng.uniform(0, side, 2) + rng.normal(0, side / 4, (4, 2))).astype(np.int32)
         cv2.fillConvexPoly(flat, cv2.convexHull(corners), list(rng.uniform(0, 255, 3) * rng.uniform(0.2, 1)))
-    grain = sum(rng.uniform(0, 0.1) * noise(rng, side, *(2 ** rng.integers(1, 8, 2))) for _ in range(3))
-    return flat * (1 + grain)[..., None]  # type: ignore[index]
+    grain = sum(rng.uniform(0, rough) * noise(rng, side, *(2 ** rng.integers(1, 8, 2))) for _ in range(3))
+    return flat * (1 + grain + rng.uniform(0, 0.08) * noise(rng, side, 2))[..., None]
+
+
+def dish(rng: Rng, side: int, centre: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
+    """Colours and opacity of a plate, a bowl or a tray's pocket: round, and yet no fruit."""
+    down, across = np.mgrid[:side, :side].astype(np.float32) - centre[::-1, None, None].astype(np.float32)
+    out = np.hypot(across, down / rng.uniform(0.6, 1)) / radius
+    rim = np.exp(-(((out - rng.uniform(0.55, 0.9)) / rng.uniform(0.03, 0.3)) ** 2))
+    shade = 1 + rim * (rng.uniform(-0.25, 0.05) + rng.normal(0, 0.15) * across / radius)
+    colour = np.full(3, rng.uniform(170, 250)) if rng.random() < 0.6 else rng.uniform(10, 240, 3)
+    return shade[..., None] * colour.astype(np.float32), ((1 - out) * radius).clip(0, 1)
 
 
 def fingers(

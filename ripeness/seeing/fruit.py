@@ -18,6 +18,7 @@ class Fruit:
     window: tuple[float, float, float, float]
     mask: np.ndarray  # covers the window
     band: float  # how far out the mask's edge may be, as a share of the photo's width
+    features: np.ndarray | None = None  # the mean of DINOv2's patch tokens under the mask
     neighbours: np.ndarray | None = None  # other fruits, over the same window
 
     @classmethod
@@ -39,10 +40,9 @@ class Fruit:
         return float(self.mask.mean() * (x1 - x0) * (y1 - y0))
 
     @property
-    def solidity(self) -> float:
-        """The share of its convex hull that it fills: low for neighbours that were taken for one fruit."""
-        points = cv2.findNonZero((self.mask >= self.mask.max() / 2).astype(np.uint8))
-        return min(1.0, len(points) / (cv2.contourArea(cv2.convexHull(points)) + 1))
+    def certainty(self) -> float:
+        """Near 1 for a clean outline, and near a half where the matte could not tell."""
+        return float(self.mask[self.mask > 0.2].mean())
 
     def region(self, photo: np.ndarray) -> tuple[slice, slice]:
         height, width = photo.shape[:2]
@@ -76,3 +76,9 @@ def to_square(colours: np.ndarray, alpha: np.ndarray, side: int) -> tuple[np.nda
     colours = cv2.copyMakeBorder(resize(colours, width, height) / 255, *border, cv2.BORDER_REPLICATE)
     alpha = cv2.copyMakeBorder(resize(alpha, width, height), *border, cv2.BORDER_CONSTANT)
     return np.dstack([colours, alpha]), (slice(top, top + height), slice(left, left + width))
+
+
+def solidity(mask: np.ndarray) -> float:
+    """The share of its convex hull that a mask fills: low for a half-hidden fruit, or two taken for one."""
+    points = cv2.findNonZero((mask >= mask.max() / 2).astype(np.uint8))
+    return min(1.0, len(points) / (cv2.contourArea(cv2.convexHull(points)) + 1))

@@ -1,14 +1,15 @@
-"""A small network that marks fruit, and the core of each fruit."""
+"""A small network that marks fruit skin, and the core of each fruit."""
 
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ripeness import checkpoints
 from ripeness.nn.mobilenet import freeze_wide_filters, mobilenet
+from ripeness.seeing.features import WIDTH
 
 
 def backbone(pretrained: bool = False) -> nn.Sequential:
@@ -19,6 +20,8 @@ def backbone(pretrained: bool = False) -> nn.Sequential:
 
 
 class Matte(nn.Module):
+    """DINOv2's patches say what is fruit, in any surroundings. The U-Net finds where its edges are."""
+
     def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
         self.down = backbone(pretrained)
@@ -28,30 +31,26 @@ class Matte(nn.Module):
             for a, b in [(128, 64), (64, 48), (48, 32), (32, 16)]
         )
         self.outline = nn.Conv2d(16, 2, 3, padding=1)
+        self.patches = nn.Sequential(nn.Dropout(0.1), nn.Linear(WIDTH, 192), nn.GELU(), nn.Linear(192, 64))
+        self.register_load_state_dict_pre_hook(_with_patches)
 
-    def forward(self, photos: Tensor) -> Tensor:
-        """Logits of fruit and core, at half size, for photos in 0..255."""
-        x, skips = (photos - 115) / 58, []
+    def forward(self, photos: Tensor, patches: Tensor) -> Tensor:
+        """Logits of skin and core at half size, from N x H x W x 3 bytes and their patch tokens."""
+        x, skips = (photos.permute(0, 3, 1, 2).float() - 115) / 58, []
         for block in self.down:
             x = block(x)
             skips.append(x)
-        for block, side, skip in zip(self.up, self.sides, skips[-2::-1], strict=True):
+        for level, (block, side, skip) in enumerate(zip(self.up, self.sides, skips[-2::-1], strict=True)):
             x = F.interpolate(block(x), skip.shape[2:], mode="bilinear") + side(skip)
+            if level == 0:
+                x = x + self.patches(patches).permute(0, 3, 1, 2)
         return self.outline(x.relu()).float()
 
-    @torch.inference_mode()
-    def predict(self, photo: np.ndarray) -> np.ndarray:
-        """H x W x 2 probabilities of fruit and core for an H x W x 3 photo."""
-        logits = self(
-            torch.tensor(photo[None], device=self.outline.weight.device).permute(0, 3, 1, 2).float()
-        )
-        return (
-            F.interpolate(logits, photo.shape[:2], mode="bilinear")[0]
-            .sigmoid()
-            .permute(1, 2, 0)
-            .cpu()
-            .numpy()
-        )
+
+def _with_patches(matte: Matte, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    """A matte of format 1 did not read DINOv2. With a last layer of zeros it marks what it marked."""
+    for key, value in matte.patches.state_dict().items():
+        state.setdefault(f"{prefix}patches.{key}", torch.zeros_like(value) if key.startswith("3.") else value)
 
 
 def load_matte(name: str | Path = "matte") -> Matte:

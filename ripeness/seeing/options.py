@@ -1,18 +1,14 @@
-from pathlib import Path
-
 from pydantic import Field
 
 from ripeness.training.options import Options
 
 
 class MatteOptions(Options):
-    learning_rate: float = Field(default=2e-3, gt=0, description="Peak learning rate")
-    more_data: list[Path] = Field(default=[], description="Staged folders of further crops")
-    backgrounds: Path | None = Field(
-        default=None, description="Photos with no fruit, or with YOLO files beside them"
-    )
-    heaps: Path | None = Field(default=None, description="Photos filled with heaped produce")
-    cutouts: int = Field(default=900, ge=8, description="Fruits to cut out of each crop's photos")
+    retired = ("more_data", "backgrounds", "heaps", "cutouts")
+    batch_size: int = Field(default=8, ge=1, description="Scenes a step, in each process")
+    learning_rate: float = Field(default=3e-3, gt=0, description="Peak learning rate")
+    scenes: int = Field(default=10000, ge=16, description="Scenes to make. Each takes 0.5 MB of disk")
+    leave_out: list[str] = Field(default=[], description="Kinds whose photos are not used")
 
 
 PRESETS = {"default": MatteOptions()}

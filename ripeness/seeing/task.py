@@ -1,4 +1,4 @@
-"""Train the matte on made-up scenes."""
+"""Train the matte."""
 
 from typing import Any
 
@@ -8,71 +8,67 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ripeness.data.staged import read_staged
 from ripeness.nn.grids import grid
-from ripeness.seeing.cutouts import make_cutouts
+from ripeness.seeing.labelled import read_labelled
 from ripeness.seeing.network import Matte, load_matte
 from ripeness.seeing.options import MatteOptions
-from ripeness.seeing.scenes import Scenes
-from ripeness.seeing.surroundings import load_surroundings
+from ripeness.seeing.scene_set import SceneSet
 from ripeness.training.task import Setup, Step, Task
 
 
 class MatteTask(Task[MatteOptions]):
+    model: Matte
+
     def __init__(self, options: MatteOptions, setup: Setup) -> None:
         super().__init__(options, setup)
-        sets = [read_staged(setup.data, setup.stages), *map(read_staged, options.more_data)]
+        train, val = read_labelled(setup.data, options.leave_out)
+        self.train = SceneSet(train, options.scenes, setup.cache / "train-scenes")
+        self.val = SceneSet(val, options.scenes // 64 + 8, setup.cache / "val-scenes")
         self.model = load_matte(setup.start).train() if setup.start else Matte(pretrained=True)
-        backgrounds = load_surroundings(options.backgrounds, options.heaps)
-        self.scenes = Scenes([make_cutouts(s.train, options.cutouts, None) for s in sets], backgrounds)
-        held_out = Scenes([make_cutouts(s.val, 30, None) for s in sets], backgrounds)
-        self.held_out = draw_batch(held_out, np.random.default_rng(0), 96, setup.device)
         backbone = list(self.model.down.parameters())
         rest = [p for name, p in self.model.named_parameters() if not name.startswith("down.")]
         groups: list[dict] = [{"params": backbone, "lr": options.learning_rate / 3}, {"params": rest}]
-        self.optimizers = [torch.optim.AdamW(groups, options.learning_rate, fused=True)]
+        self.optimizers = [torch.optim.AdamW(groups, options.learning_rate, weight_decay=0.05)]
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
-        loss = matte_loss(
-            self.model, *draw_batch(self.scenes, step.rng, self.options.batch_size, self.setup.device)
+        picks = step.rng.integers(len(self.train.rows), size=self.options.batch_size)
+        batch = self.train.batch(picks, self.setup.device)
+        # The tokens are moved and not made again: what a patch shows is the same in a mirror.
+        flips, turned = [axis for axis in (1, 2) if step.rng.random() < 0.5], step.rng.random() < 0.5
+        photos, patches, labels = (
+            (x.transpose(1, 2) if turned else x).flip(flips).contiguous() for x in batch
         )
+        gains = (0.08 * torch.randn(len(picks), 1, 1, 3) + 0.1 * torch.randn(len(picks), 1, 1, 1)).exp()
+        loss = _loss(self.model((photos * gains.to(photos.device)).clamp_(max=255), patches), labels)
         step.update(self.optimizers[0], loss)
         return {"matte": loss}
 
     def validate(self, model: nn.Module) -> dict[str, float]:
-        photos, labels = self.held_out
-        real, _, _, known = (F.avg_pool2d(labels, 2) > 0.5).unbind(1)
-        found = (model(photos)[:, 0] > 0) & known
-        return {"iou": float((found & real).sum() / (found | real).sum())}
+        scores = []
+        for picks in np.array_split(np.arange(len(self.val.rows)), len(self.val.rows) // 8):
+            photos, patches, labels = self.val.batch(picks, self.setup.device)
+            real = (labels > 0.5).movedim(-1, 1)
+            found, real = (model(photos, patches) > 0) & real[:, 2:], real[:, :2]
+            scores.append(((found & real).sum((2, 3)) + 20) / ((found | real).sum((2, 3)) + 20))
+        return dict(zip(("iou", "core_iou"), torch.cat(scores).mean(0).tolist(), strict=True))
 
     def samples(self, model: nn.Module) -> Image.Image:
-        photos = self.held_out[0][:10]
-        marks = F.interpolate(model(photos), scale_factor=2).sigmoid()
-        return grid([photos / 255, marks[:, [1, 0, 1]]])
+        photos, patches, _ = self.val.batch(np.arange(8), self.setup.device)
+        marks = F.interpolate(model(photos, patches), scale_factor=2).sigmoid()
+        return grid([photos.movedim(-1, 1) / 255, marks[:, [1, 0, 1]]])
 
     def describe(self, model: nn.Module) -> dict[str, Any]:
         return {}
 
 
-def draw_batch(
-    scenes: Scenes, rng: np.random.Generator, count: int, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    drawn = zip(*(scenes.draw(rng) for _ in range(count)), strict=True)
-    photos, labels = (
-        torch.from_numpy(np.stack(part)).to(device).permute(0, 3, 1, 2).float() for part in drawn
-    )
-    return photos, labels
-
-
-def matte_loss(matte: nn.Module, photos: Tensor, labels: Tensor) -> Tensor:
-    logits = F.interpolate(matte(photos), scale_factor=2, mode="bilinear")
-    fruit, core, core_known, known = labels.clamp(0, 1).unbind(1)
-    edge = F.avg_pool2d(fruit, 5, 1, 2).sub(fruit).abs().gt(0.05)
-    found, fruit = logits[:, 0].sigmoid() * known, fruit * known
+def _loss(logits: Tensor, labels: Tensor) -> Tensor:
+    skin, core, known = labels.unbind(-1)
+    edge = F.avg_pool2d(skin, 3, 1, 1).sub(skin).abs().gt(0.05)
+    found, skin = logits[:, 0].sigmoid() * known, skin * known
     # Overlap for each photo, so that one small fruit counts as much as a heap.
-    dice = 1 - (2 * (found * fruit).sum((1, 2)) + 50) / ((found + fruit).sum((1, 2)) + 50)
+    dice = 1 - (2 * (found * skin).sum((1, 2)) + 20) / ((found + skin).sum((1, 2)) + 20)
     return (
-        F.binary_cross_entropy_with_logits(logits[:, 0], fruit, known * (1 + 3 * edge * core_known))
-        + 2 * F.binary_cross_entropy_with_logits(logits[:, 1], core, core_known)
+        F.binary_cross_entropy_with_logits(logits[:, 0], skin, known * (1 + 2 * edge))
+        + 2 * F.binary_cross_entropy_with_logits(logits[:, 1], core, known)
         + 0.5 * dice.mean()
     )

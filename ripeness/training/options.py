@@ -3,9 +3,9 @@
 import contextlib
 import json
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ripeness.errors import InputError
 
@@ -14,6 +14,12 @@ class BaseOptions(BaseModel):
     """What --set changes. A study has its own; a task has these and more."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    retired: ClassVar[tuple[str, ...]] = ()  # options that stored runs still name, and that now do nothing
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if name not in cls.retired}
 
 
 class Options(BaseOptions):

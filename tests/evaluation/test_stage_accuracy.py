@@ -5,7 +5,7 @@ from PIL import Image
 from ripeness.data.staged import read_staged
 from ripeness.days import stage_of
 from ripeness.evaluation.stages import StageClassifier, stage_accuracy
-from ripeness.ripening.ripener import NoFruitError
+from ripeness.ripening.crops import NoFruitError
 
 
 def test_the_judge_rewards_only_a_photo_in_the_requested_stage(staged):

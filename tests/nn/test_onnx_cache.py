@@ -12,6 +12,7 @@ PIXELS = np.full((1, 64, 64, 3), 90, np.uint8)
 
 @pytest.mark.parametrize("damage", [lambda model: model[:1000], lambda model: model[:-5000] + bytes(5000)])
 def test_a_damaged_export_is_rebuilt_and_a_whole_one_needs_no_torch(home, monkeypatch, damage):
+    monkeypatch.delenv("RIPENESS_CACHE")
     monkeypatch.setattr(runtime, "_sessions", {})
     expected = Model("apple-grader", "grader")(PIXELS)[0]
     (file,) = home.glob("cache/onnx/*")

@@ -59,13 +59,13 @@ def test_blended_key_frames_stand_in_for_the_days_between():
 
 
 def test_no_fruit():
-    with pytest.raises(ripeness.InputError, match="No avocado was found"):
+    with pytest.raises(ripeness.InputError, match="No fruit was found"):
         ripeness.ripen(Image.new("RGB", (640, 480), "tan"))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3000, 2), (20, 700)])
 def test_odd_sizes_get_a_message(size):
-    with pytest.raises(ripeness.InputError, match="No avocado"):
+    with pytest.raises(ripeness.InputError, match="No fruit"):
         ripeness.age(Image.new("RGB", size, "white"))
 
 
@@ -101,7 +101,12 @@ def test_the_command_never_overwrites_an_input(tmp_path):
 
 def test_age_prints_json():
     (row,) = json.loads(run("age", AVOCADO, "--crop", "avocado", "--json").stdout)
-    assert row == {"file": str(AVOCADO), "growth_day": pytest.approx(6, abs=6), "stage": "underripe"}
+    assert row == {
+        "file": str(AVOCADO),
+        "growth_day": pytest.approx(6, abs=6),
+        "stage": "underripe",
+        "crop": "avocado",
+    }
 
 
 def test_a_mistake_ends_in_one_line():
@@ -131,7 +136,7 @@ def test_a_run_trains_and_then_ripens(tmp_path, monkeypatch, preset, options):
 @pytest.mark.parametrize("crop", ["avocado", "coffee"])
 def test_the_default_preset_goes_on_from_any_shipped_crop(tmp_path, crop):
     data = write_practice_set(tmp_path / "berry", photos_per_stage=5)
-    made = ripeness.train("ripenessgan", data, tmp_path / "run", steps=1, start=crop, matte_share=0, size=32)
+    made = ripeness.train("ripenessgan", data, tmp_path / "run", steps=1, start=crop, size=32)
     ours, theirs = (load_method(each).generator.head[2].weight for each in (made, crop))
     assert (ours - theirs).abs().max() < 0.01 < theirs.abs().max()
 

@@ -16,10 +16,10 @@ from ripeness.training.trainer import Trainer
 STAGED = {"size": 64, "max_photos": 8}
 APPLES = {"size": 64, "weights": "random"}
 SMALL = {
-    "ripenessgan": STAGED | {"estimator_batch": 2, "matte_share": 0},
+    "ripenessgan": STAGED | {"estimator_batch": 2},
     "cyclegan": STAGED | {"width": 4, "blocks": 1, "critic_width": 4, "pool": 2},
     "ddpm": STAGED | {"size": 32, "widths": [8, 16], "attention_levels": 1, "inference_steps": 2},
-    "matte": {"cutouts": 8},
+    "matte": {"scenes": 16},
     "damage": {"widths": [8, 16, 16], "finder": ""},
     "peer-grader": APPLES | {"network": "AlexNet"},
     **dict.fromkeys(("grader", "finder"), APPLES),

@@ -40,7 +40,7 @@ def test_a_run_learns_and_leaves_a_usable_checkpoint(toy, tmp_path):
 
 @pytest.mark.parametrize(("task", "stop_at"), [("toy", 1), ("toy", 7), ("ripenessgan", 2)])
 def test_stop_saves_first_and_resuming_is_exact(toy, staged, tmp_path, monkeypatch, task, stop_at):
-    options = {"steps": 12} if task == "toy" else {"steps": 4, "size": 32, "matte_share": 0.5}
+    options = {"steps": 12} if task == "toy" else {"steps": 4, "size": 32}
     ripeness.train(task, staged, tmp_path / "whole", validate_seconds=1e-9, **options)
     step = Trainer.step
 

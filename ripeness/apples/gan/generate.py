@@ -23,7 +23,8 @@ from ripeness.errors import InputError
 from ripeness.files import check_empty, new_folder
 from ripeness.nn.grids import as_tensor
 from ripeness.nn.resizing import resize_by_halves
-from ripeness.ripening.ripener import NoFruitError, Ripening
+from ripeness.ripening.crops import NoFruitError
+from ripeness.ripening.ripener import Ripening
 
 CLASSES = [*names.GRADES, names.DEFECT]
 COLUMNS = ["file_name", "synthetic", "grade", "source", "model", "seed"]
@@ -142,7 +143,7 @@ def _ripened(
     for path, grade, apple in apples:
         other = names.RIPE if grade == names.UNRIPE else names.UNRIPE
         try:
-            ripening = Ripening(Image.fromarray(apple.pixels[..., :3]), ripener)
+            ripening = Ripening(Image.fromarray(apple.pixels[..., :3]), ripener, insist=True)
         except NoFruitError:
             continue
         if sum(fruit.area for fruit in ripening.fruits) > COVERED:

@@ -7,7 +7,7 @@ the trainer that the entry names, and `options.py` with the task's `PRESETS`.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -38,7 +38,6 @@ class Method:
     summary: str = ""  # of the task, in the list of what can be trained
     preset: str = "default"  # of the task, in a comparison
     form: str | None = None  # the `form` in its checkpoints, if it shares another entry's task
-    study_options: dict[str, Any] = field(default_factory=dict)  # changes to the preset in every study
     steps: bool = False  # it knows stages and not days, so a day means its stage
     keeps_own_stage: bool = False  # it leaves a fruit of the wanted stage as it is
     slow: bool = False  # seconds an image, so pages and studies ask it for few
@@ -52,9 +51,8 @@ METHODS = {
         "ripenessgan.model:build",
         task="ripenessgan",
         trainer="ripenessgan.task:RipenessGANTask",
-        summary="A growth-day slider for one crop, with its fruit matte and day estimator",
+        summary="A growth-day slider for one crop, with its day estimator",
         preset="fine",
-        study_options={"matte_share": 0},
     ),
     "paper": Method(
         "Paper's RipenessGAN",
@@ -63,7 +61,6 @@ METHODS = {
         task="ripenessgan",
         preset="paper-compact",
         form="paper",
-        study_options={"matte_share": 0},
         visitor_images=500,
     ),
     "cyclegan": Method(
@@ -117,12 +114,19 @@ def comparison_weights(folder: Path) -> Path:
     return folder
 
 
+def check_request(crop: str | Path | None, method: str | None = None) -> None:
+    """Refuse a bad name at once, before any photo is read."""
+    if method and method not in METHODS:
+        raise InputError(f"There is no method '{method}'. Choose from: {', '.join(METHODS)}.")
+    if crop:
+        load_method(crop, method)
+
+
 def weights_for(crop: str | Path, method: str | None, listing: Listing = checkpoints.available) -> Path:
     """The crop's own checkpoint, or the nearest one of that method with the same crop name and stages."""
     folder = checkpoints.find(crop)
     own = method_of(folder)
-    if method and method not in METHODS:
-        raise InputError(f"There is no method '{method}'. Choose from: {', '.join(METHODS)}.")
+    check_request(None, method)
     if method not in TASK_OF or method in (own, TASK_OF[own]):
         return folder
     config, entry = checkpoints.read_config(folder), METHODS[method]
@@ -144,9 +148,10 @@ def weights_for(crop: str | Path, method: str | None, listing: Listing = checkpo
         if same_crop and method_of(other) == method:
             return other
     preset = f" --preset {entry.preset}" if entry.form else ""
+    said = f"There are no {entry.label} weights for {wanted.crop}."
     raise InputError(
-        f"There are no {entry.label} weights for {wanted.crop}. "
-        f"Train them with: ripeness train {entry.task}{preset} --data FOLDER"
+        f"{said} Train them with: ripeness train {entry.task}{preset} --data FOLDER",
+        f"{said} They can be made on the Train tab.",
     )
 
 

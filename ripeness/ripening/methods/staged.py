@@ -42,8 +42,6 @@ class ColourEstimator(nn.Module):
 class StagedModel(nn.Module):
     """The base of the methods that step. A subclass gives `translate`."""
 
-    matte = None  # the shipped one finds the fruit
-
     def __init__(self, config: Crop) -> None:
         super().__init__()
         self.config = config

@@ -13,8 +13,6 @@ from ripeness.ripening.options import Crop
 class Tint(nn.Module):
     """It borrows the config and the day estimator of any other method's model."""
 
-    matte = None
-
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.config: Crop = model.config

@@ -76,6 +76,6 @@ class GanGraderStudy(GanStudy[GanGraderSettings]):
             self.session.say("Without both unripe and ripe apples, only damaged ones are generated.")
             return arguments
         stages, steps = [folders[names.UNRIPE], folders[names.RIPE]], self.options.generator_steps
-        options = {"size": 64, "matte_share": 0, "max_photos": 500, "unripe_first": 1, "estimator_batch": 8}
+        options = {"size": 64, "max_photos": 500, "unripe_first": 1, "estimator_batch": 8}
         run = self.part("ripener", "ripenessgan", stages=stages, steps=steps, options=options)
         return arguments | {"ripener": run.folder}

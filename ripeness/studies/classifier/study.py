@@ -76,7 +76,7 @@ class ClassifierStudy(Study[ClassifierSettings]):
             return weights_for(self.crop, method)
         folder = self.scratch / "photos" / self.staged.name
         write_for_generators(self.staged, folder)
-        options = {"clock": "cpu"} | METHODS[method].study_options
+        options = {"clock": "cpu"}
         return self.part(method, method, data=folder, stages=None, options=options).checkpoint
 
     def _describe(self, checkpoint: Path) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from ripeness.days import LAST_DAY, middle_day
 from ripeness.errors import InputError
 from ripeness.nn.grids import as_tensor
 from ripeness.nn.resizing import centre_square
+from ripeness.ripening.crops import NoFruitError
 from ripeness.ripening.methods.registry import Model
-from ripeness.ripening.ripener import NoFruitError, Ripening, ripen_together
+from ripeness.ripening.ripener import Ripening, ripen_together
 
 BATCH = 8
 

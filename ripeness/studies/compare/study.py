@@ -14,7 +14,7 @@ from ripeness.evaluation.stages import BACKBONE, StageClassifier
 from ripeness.files import write_text
 from ripeness.nn import pretrained as networks
 from ripeness.nn.grids import grid
-from ripeness.ripening.methods.registry import METHODS, TASK_OF, Model, load_method
+from ripeness.ripening.methods.registry import TASK_OF, Model, load_method
 from ripeness.studies.compare import costs, tables
 from ripeness.studies.compare.cases import Cases
 from ripeness.studies.compare.options import CompareOptions
@@ -64,7 +64,7 @@ class Comparison(Study[CompareOptions]):
     def _changes(self, row: Any) -> dict[str, Any]:
         # Processor time stays fair when other programs take their share of the machine.
         shared = {"clock": "cpu", "validate_seconds": 240, "snapshots": self.options.snapshots}
-        return shared | METHODS[row].study_options | self.options.changes.get(row, {})
+        return shared | self.options.changes.get(row, {})
 
     def _real(self) -> dict[str, Any]:
         count, options = self.scorer.cases.count, self.options

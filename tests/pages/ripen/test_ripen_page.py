@@ -2,6 +2,7 @@
 
 import base64
 import io
+import shutil
 
 import numpy as np
 import pytest
@@ -102,7 +103,8 @@ def test_bad_files_and_empty_tables_get_a_message(page, tmp_path):
     expect(page.locator(".viewer .message")).to_contain_text("notes.jpg is not a photo")
     Image.new("RGB", (640, 480), "tan").save(tmp_path / "table.png")
     upload(page, tmp_path / "table.png")
-    expect(page.locator(".viewer .message")).to_contain_text("No avocado was found in table.png")
+    expect(page.locator(".viewer .message")).to_contain_text("No fruit was found in table.png")
+    expect(page.get_by_role("button", name="Download this day")).to_be_disabled()
     expect(page.locator("input.day")).to_be_disabled()
 
 
@@ -113,10 +115,42 @@ def test_a_pasted_photo_stays_when_the_crop_changes(page):
         document.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
     }"""
     after(page, lambda: page.evaluate(paste, list(examples("tomato")[0].path.read_bytes())))
-    page.get_by_label("Crop", exact=True).click()
-    after(page, page.get_by_role("option", name="tomato").click)
-    expect(page.locator(".viewer .own")).to_contain_text("3 fruits")
     expect(page.locator(".viewer .bands span")).to_have_text(["green", "half ripe", "ripe"])
+    crop = page.get_by_label("Crop", exact=True)
+    crop.fill("plum")
+    after(page, lambda: crop.press("Enter"))
+    expect(page.locator(".viewer .message")).to_contain_text("Choose a crop from the list: avocado, ")
+    crop.fill("avocado")
+    after(page, page.get_by_role("option", name="avocado").click)
+    expect(page.locator(".viewer .message")).to_contain_text("These look like tomatoes")
+    after(page, page.get_by_role("button", name="Ripen it anyway").click)
+    expect(page.locator(".viewer .own")).to_contain_text("3 fruits")
+    expect(page.locator(".viewer .crop")).to_have_text("avocado")
+
+
+def test_an_avocado_a_tomato_and_a_pear_in_turn(page, real_data):
+    for crop, photo in {"avocado": "Avocado_022.jpg", "tomato": "Vine-Tomato_025.jpg"}.items():
+        upload(page, real_data / "examples" / photo)
+        expect(page.locator(".viewer .crop")).to_have_text(crop)
+        expect(page.get_by_label("Crop", exact=True)).to_have_value(crop)
+        expect(page.get_by_role("button", name="Download this day")).to_be_enabled()
+    upload(page, sorted(real_data.glob("produce/kinds/pear/*"))[0])
+    expect(page.locator(".viewer .message")).to_contain_text("These look like pears")
+    page.get_by_role("button", name="Train a new crop").click()
+    expect(page.get_by_role("tab", name="Train")).to_have_attribute("aria-selected", "true")
+
+
+def test_apples_are_handed_to_grade(page, three_apples, tmp_path):
+    upload(page, shutil.copy(three_apples, tmp_path / "mine.jpg"))
+    page.get_by_role("button", name="Grade them").click()
+    expect(page.locator(".grade-line").first).to_contain_text("mine.jpg", timeout=60_000)
+
+
+def test_on_a_phone_upload_is_on_the_first_screen_and_stages_can_be_read(page):
+    page.set_viewport_size({"width": 390, "height": 740})
+    assert page.get_by_role("button", name="Upload a photo").bounding_box()["y"] < 400
+    size = page.locator(".viewer .bands span").first.evaluate("span => getComputedStyle(span).fontSize")
+    assert float(size.removesuffix("px")) >= 12
 
 
 def test_the_webcam_sends_its_picture(page):

@@ -14,7 +14,7 @@ from ripeness.training import catalog
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 PATIENCE = 180_000
-QUICK = {"size": "32", "learning_rate": "0.004", "matte_share": "0", "warmup_steps": "0"}
+QUICK = {"size": "32", "learning_rate": "0.004", "warmup_steps": "0"}
 CENTRE = (
     """canvas => [...canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data]"""
 )

@@ -8,15 +8,16 @@ from ripeness.ripening.estimator import DayEstimator
 from ripeness.ripening.methods.ripenessgan.generator import FieldGenerator, PaperGenerator
 from ripeness.ripening.methods.ripenessgan.options import Architecture
 from ripeness.ripening.options import Crop
-from ripeness.seeing.network import Matte
 
 
 class CropConfig(Architecture, Crop):
-    own_matte: bool  # otherwise the shipped matte finds the fruit
+    @property
+    def any_size(self) -> bool:
+        return self.form == "field" and self.size >= 128
 
 
 class CropModel(nn.Module):
-    """A crop's generator, its day estimator and, if it was trained with one, its own matte."""
+    """A crop's generator and its day estimator."""
 
     def __init__(self, config: CropConfig) -> None:
         super().__init__()
@@ -26,7 +27,13 @@ class CropModel(nn.Module):
             FieldGenerator(*shape, config.detail) if config.form == "field" else PaperGenerator(*shape)
         )
         self.estimator = DayEstimator()
-        self.matte = Matte() if config.own_matte else None
+        self.register_load_state_dict_pre_hook(_without_matte)
+
+
+def _without_matte(_: nn.Module, state: dict[str, Any], prefix: str, *__: Any) -> None:
+    """In format 1 a crop could have a matte of its own. The shared one now finds every crop's fruit."""
+    for key in [key for key in state if key.startswith(f"{prefix}matte.")]:
+        del state[key]
 
 
 def build(config: dict[str, Any]) -> CropModel:

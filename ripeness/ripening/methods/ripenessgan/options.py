@@ -24,6 +24,7 @@ class Architecture(BaseModel):
 
 
 class RipenessGANOptions(Architecture, StagedOptions):
+    retired = ("matte_share", "steady_estimator")
     batch_size: int = Field(default=8, ge=1, description="Fruits a step, in each process")
     critic: Literal["pixels", "features"] = Field(
         default="pixels", description="What the discriminator judges. features downloads ResNet-18 (47 MB)"
@@ -45,15 +46,7 @@ class RipenessGANOptions(Architecture, StagedOptions):
     estimator_batch: int = Field(
         default=16, ge=0, description="Fruits a step for the day estimator; 0 freezes it"
     )
-    steady_estimator: bool = Field(
-        default=False, description="Freeze its batch norms and lower its rate, for a small batch"
-    )
-    matte_share: float = Field(
-        default=0.1,
-        ge=0,
-        lt=1,
-        description="Share of the steps for the crop's own matte; 0 uses the shipped one",
-    )
+    generator: bool = Field(default=True, description="Train the generator. false trains the estimator alone")
 
 
 _PAPER = RipenessGANOptions(
@@ -84,8 +77,6 @@ PRESETS = {
         marks=3,
         unripe_first=6,
         casts=0.2,
-        estimator_batch=6,
-        steady_estimator=True,
         ema_decay=0.998,
     ),
     "paper": _PAPER,

@@ -1,4 +1,4 @@
-"""Train RipenessGAN, the day estimator and the crop's matte."""
+"""Train RipenessGAN and the day estimator."""
 
 from contextlib import nullcontext
 
@@ -21,12 +21,11 @@ from ripeness.ripening.methods.ripenessgan.generator import FieldGenerator
 from ripeness.ripening.methods.ripenessgan.model import CropConfig, CropModel, build
 from ripeness.ripening.methods.ripenessgan.options import RipenessGANOptions
 from ripeness.ripening.task import StagedTask
-from ripeness.seeing.cutouts import make_cutouts
-from ripeness.seeing.scenes import Scenes
-from ripeness.seeing.task import draw_batch, matte_loss
+from ripeness.seeing.network import load_matte
 from ripeness.training.task import Setup, Step
 
 PATCH = 96  # our pixel critic sees a random part of a larger fruit
+LAMPS = 0.35  # the share of fruits that the estimator sees in another light, for when the lamp is misjudged
 
 
 class RipenessGANTask(StagedTask[RipenessGANOptions]):
@@ -37,33 +36,23 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         if earlier and not options.detail:
             options = options.model_copy(update={"detail": earlier.config.detail})
         super().__init__(options, setup)
-        stages, teacher = len(self.staged.stages), self.teacher
+        stages = len(self.staged.stages)
         typical = percentiles_by_day(self.train.colours, self.train.days)[:, 1]
         self.typical = torch.tensor(typical).to(setup.device)
         self.palettes = lab(torch.from_numpy(self.train.palettes())).to(setup.device)
-        self.model = CropModel(
-            CropConfig(**options.model_dump(), **self.crop, own_matte=options.matte_share > 0)
-        )
+        self.model = CropModel(CropConfig(**options.model_dump(), **self.crop))
         if earlier:
             self._continue(earlier)
         else:
-            self.model.estimator.backbone.load_state_dict(teacher.down[:4].state_dict())
+            self.model.estimator.backbone.load_state_dict(load_matte().down[:4].state_dict())
         self.critic = self.auxiliary["critic"] = self._critic(stages)
-        self.model.estimator.train(not options.steady_estimator)
-        rate, day_rate = options.learning_rate, 6e-4 if options.steady_estimator else 2e-3
+        self.model.estimator.train(options.estimator_batch > 0)
+        rate = options.learning_rate
         self.optimizers = [
             torch.optim.Adam(self.model.generator.parameters(), rate, (0.5, 0.99)),
             torch.optim.Adam(self.critic.parameters(), rate, (0.0, 0.99)),
-            torch.optim.AdamW(self.model.estimator.parameters(), day_rate, weight_decay=0.1),
+            torch.optim.AdamW(self.model.estimator.parameters(), 2e-3, weight_decay=0.1),
         ]
-        if self.model.matte is not None:
-            self.model.matte.load_state_dict(teacher.state_dict())
-            # The backbone has seen real hands and tables, which these scenes lack, so it stays as it is.
-            self.model.matte.eval().down.requires_grad_(False)
-            self.scenes = Scenes([make_cutouts(self.staged.train, 200, teacher)], [])
-            self.optimizers.append(
-                torch.optim.Adam([p for p in self.model.matte.parameters() if p.requires_grad], 2e-4)
-            )
 
     def _critic(self, stages: int) -> Discriminator | FeatureCritic:
         if self.options.critic == "pixels":
@@ -84,15 +73,7 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         self.model.estimator.load_state_dict(earlier.estimator.state_dict())
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
-        # Steps and not the clock pick the matte's turn, so that all processes agree on it.
-        if (
-            self.model.matte is not None
-            and step.number * self.options.matte_share % 1 < self.options.matte_share - 1e-9
-        ):
-            loss = matte_loss(self.model.matte, *draw_batch(self.scenes, step.rng, 4, self.setup.device))
-            step.update(self.optimizers[3], loss)
-            return {"matte": loss}
-        return self._estimator_step(step) | self._gan_step(step)
+        return self._estimator_step(step) | (self._gan_step(step) if self.options.generator else {})
 
     def _estimator_step(self, step: Step) -> dict[str, Tensor | float]:
         if not self.options.estimator_batch:
@@ -102,9 +83,7 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         )
         # Turned in parts, or batch norm would learn to rely on a whole batch lying one way.
         fruits = torch.cat([turn(part, step.rng) for part in fruits.split(4)])
-        fruits = Camera(fruits, self.options.casts / 2).shoot(
-            fruits.contiguous(memory_format=torch.channels_last)
-        )
+        fruits = Camera(fruits, LAMPS).shoot(fruits.contiguous(memory_format=torch.channels_last))
         loss = F.smooth_l1_loss(self.model.estimator(fruits), days)
         step.update(self.optimizers[2], loss / 4)
         return {"day": loss}

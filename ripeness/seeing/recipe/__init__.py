@@ -1,0 +1,1 @@
+"""Builds the shipped matte's training set from public photos. Its outlines are model-labelled."""
