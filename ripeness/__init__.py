@@ -8,6 +8,8 @@ _EXPORTS = {
     "Inspector": "ripeness.apples.inspector",
     "Ripening": "ripeness.ripening.ripener",
     "age": "ripeness.ripening.ripener",
+    "age_all": "ripeness.ripening.ripener",
+    "ripen_all": "ripeness.ripening.ripener",
     "augment": "ripeness.balance.balancing",
     "generate_apples": "ripeness.apples.gan.generate",
     "grade": "ripeness.apples.grading",

@@ -2,20 +2,40 @@
 
 import io
 import math
+import os
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, Any, Protocol
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from ripeness import jpeg
+from ripeness.arrays import as_image
 from ripeness.errors import InputError
 from ripeness.files import is_generated, visible_files
 
-Photo = str | Path | Image.Image
+
+@dataclass(frozen=True)
+class FileContents:
+    """What an open file held."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+class Array(Protocol):
+    """A NumPy array or a torch tensor."""
+
+    def __array__(self) -> Any: ...
+
+
+Source = str | Path | Image.Image | FileContents  # can be decoded again and again
+Photo = Source | Array | IO[bytes] | bytes
 
 MAX_MEGAPIXELS = 120
 _COMMON = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif")
@@ -32,15 +52,60 @@ class PhotoError(InputError):
     """A file that cannot be read as a photo. The message names it."""
 
 
+def as_source(photo: Photo) -> Source:
+    """A form that can be decoded again, even after an open file has been closed."""
+    if isinstance(photo, str | Path | Image.Image | FileContents):
+        return photo
+    if isinstance(photo, os.PathLike):
+        return Path(photo)
+    if isinstance(photo, bytes):
+        return FileContents("", photo)
+    if isinstance(photo, io.TextIOBase) or getattr(photo, "closed", False):
+        raise PhotoError("A photo's file must be open, and in binary mode: open(path, 'rb').")
+    if hasattr(photo, "read"):
+        with suppress(OSError, AttributeError):  # a pipe or a download cannot be rewound
+            photo.seek(0)  # type: ignore[union-attr]
+        name = getattr(photo, "name", "")
+        return FileContents(name if isinstance(name, str) else "", photo.read())
+    if hasattr(photo, "__array__"):
+        return as_image(photo)
+    raise PhotoError(
+        f"A photo is a path, a PIL image, an array, a tensor or an open file, not {type(photo).__name__}. "
+        "`age_all`, `grade_all` and `ripen_all` take several."
+    )
+
+
+def file_of(photo: Photo) -> str:
+    """Its path, or nothing if it was never a file."""
+    name = photo if isinstance(photo, str | os.PathLike) else getattr(photo, "name", "")
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else ""
+
+
+def each_photo(inputs: Photo | Iterable[Photo]) -> Iterator[Photo]:
+    """The photos in one input or many, where a folder or a batch of four axes stands for all that it holds."""
+    axes = getattr(inputs, "ndim", None)
+    single = isinstance(inputs, str | bytes) or hasattr(inputs, "read") or axes not in (None, 1, 4)
+    listed: set[Path] = set()
+    many: Iterable = inputs if isinstance(inputs, Iterable) and not single else [inputs]
+    for each in many:
+        if isinstance(each, str | os.PathLike):
+            found = [path for path in list_photos([Path(each)]) if path not in listed]
+            listed.update(found)
+            yield from found
+        else:
+            yield each
+
+
 def open_photo(photo: Photo, max_side: int | None = None) -> Image.Image:
     """Decode a photo, without its metadata. `max_side` shrinks it, which is much faster for a JPEG."""
+    photo = as_source(photo)
     with _opened(photo) as image:
         try:
             upright = _upright(image, None if image is photo else max_side)
         except OSError:
             if isinstance(photo, Image.Image) or image.format not in ("JPEG", "MPO"):
                 raise
-            upright = _upright(Image.open(io.BytesIO(jpeg.mend(Path(photo).read_bytes()))), max_side)
+            upright = _upright(Image.open(io.BytesIO(jpeg.mend(_contents(photo)))), max_side)
     if max_side and min(upright.size) * max_side < max(upright.size):  # thumbnail() would give a side of 0
         upright = upright.resize((max_side, 1) if upright.width > upright.height else (1, max_side))
     elif max_side:
@@ -51,7 +116,7 @@ def open_photo(photo: Photo, max_side: int | None = None) -> Image.Image:
 
 def photo_size(photo: Photo) -> tuple[int, int]:
     """The upright width and height, from the header."""
-    with _opened(photo) as image:
+    with _opened(as_source(photo)) as image:
         sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         # Pillow reports a TIFF's size upright already.
         return (image.height, image.width) if sideways and image.format != "TIFF" else image.size
@@ -75,25 +140,34 @@ def list_photos(inputs: Iterable[str | Path]) -> list[Path]:
 
 
 @contextmanager
-def one_of_a_batch(photo: Path) -> Iterator[None]:
+def one_of_a_batch(photo: Photo) -> Iterator[None]:
     """Whatever goes wrong with this photo becomes an InputError that names it, so that the rest can go on."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        raise PhotoError(f"{photo.name} failed: {getattr(error, 'strerror', None) or error}") from error
+        raise PhotoError(f"{_name(photo)} failed: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _name(photo: Photo) -> str:
+    return Path(file_of(photo)).name or "The photo"
+
+
+def _contents(photo: str | Path | FileContents) -> bytes:
+    return photo.data if isinstance(photo, FileContents) else Path(photo).read_bytes()
 
 
 @contextmanager
-def _opened(photo: Photo) -> Iterator[Image.Image]:
-    name = "The photo" if isinstance(photo, Image.Image) else Path(photo).name
+def _opened(photo: Source) -> Iterator[Image.Image]:
+    name = _name(photo)
     too_large = f"{name} is over the limit of {MAX_MEGAPIXELS} megapixels."
     try:
         if isinstance(photo, Image.Image):
             yield photo
             return
-        with Image.open(photo, formats=_FORMATS) as image:
+        file = io.BytesIO(photo.data) if isinstance(photo, FileContents) else photo
+        with Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
                 raise Image.DecompressionBombError
             if _is_a_sequence(image):
@@ -106,7 +180,7 @@ def _opened(photo: Photo) -> Iterator[Image.Image]:
     except IsADirectoryError:
         raise PhotoError(f"{photo} holds no photos.") from None
     except UnidentifiedImageError:
-        empty = Path(str(photo)).stat().st_size == 0
+        empty = not (photo.data if isinstance(photo, FileContents) else Path(str(photo)).stat().st_size)
         reason = "is empty" if empty else "is not a photo (JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP or GIF)"
         raise PhotoError(f"{name} {reason}.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:

@@ -3,12 +3,16 @@
 import json
 import os
 import sys
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from ripeness.errors import InputError
+
+if TYPE_CHECKING:
+    from ripeness.ripening.ages import Age
 
 PHOTOS = typer.Argument(metavar="PHOTO_OR_DIR...", help="Photos, or folders of them.")
 WEIGHTS = "A shipped crop, a run or a checkpoint folder."
@@ -68,31 +72,62 @@ def age(
     photos: list[Path] = PHOTOS,
     crop: str | None = CROP,
     insist: bool = INSIST,
-    as_json: bool = typer.Option(False, "--json", help="Print a JSON list."),
+    celsius: float | None = typer.Option(
+        None, help="The storage temperature, for the days until each fruit is ripe and overripe."
+    ),
+    as_json: bool = typer.Option(False, "--json", help="Print a JSON list, an entry for each photo."),
+    as_csv: bool = typer.Option(False, "--csv", help="Print CSV, a row for each fruit."),
+    out: Path | None = typer.Option(None, help="A folder for the drawn photos, <stem>_aged.jpg."),
 ) -> None:
-    """Estimate the growth day of each photo's fruit."""
+    """Estimate each fruit's growth day and stage, and when it will be ready."""
+    if as_json and as_csv:
+        raise InputError("Choose --json or --csv, not both.")
+    if out and out.is_file():
+        raise InputError(f"{out} is a file. --out needs a folder.")
+
     from tqdm import tqdm
 
+    from ripeness.drawing import as_jpeg
+    from ripeness.files import save_output, unique_stems
     from ripeness.photos import list_photos, one_of_a_batch
-    from ripeness.ripening import ripener
-    from ripeness.ripening.methods.registry import check_request
+    from ripeness.ripening.ages import Age, to_csv
+    from ripeness.ripening.ripener import age_all
 
-    check_request(crop)
-    rows = []
-    for file in tqdm(list_photos(photos), unit="photo", leave=False, disable=None):
+    files, ages = list_photos(photos), []
+    inputs = {Path(os.path.realpath(file)) for file in files}
+    found = age_all(files, crop, celsius=celsius, insist=insist)
+    bar = tqdm(found, total=len(files), unit="photo", leave=False, disable=None)
+    for each, stem in zip(bar, unique_stems(files), strict=True):
         try:
-            with one_of_a_batch(file):
-                found = ripener.age(file, crop, insist=insist)
+            if out and not each.error:
+                with one_of_a_batch(each.file):
+                    save_output(out / f"{stem}_aged.jpg", as_jpeg(each.plot()), inputs)
         except InputError as error:
-            rows.append({"file": str(file), "error": str(error)})
-            tqdm.write(f"Error: {error}", sys.stderr)
-            continue
-        rows.append({"file": str(file), **asdict(found)})
-        if not as_json:
-            tqdm.write(f"{file}: {found.crop}, day {found.growth_day:.1f}, {found.stage}")
+            each = Age(file=each.file, error=str(error))
+        ages.append(replace(each, outlines=[]))  # thousands of masks would fill the memory
+        if each.error:
+            tqdm.write(f"Error: {each.error}", sys.stderr)
+        elif not (as_json or as_csv):
+            tqdm.write(_in_words(each))
+    for note in dict.fromkeys(each.note for each in ages if each.note):
+        print(note, file=sys.stderr)
     if as_json:
-        print(json.dumps(rows, indent=1))
-    raise typer.Exit(int(any("error" in row for row in rows)))
+        print(json.dumps([each.as_json() for each in ages], indent=1))
+    if as_csv:
+        print(to_csv(ages), end="")
+    raise typer.Exit(int(any(each.error for each in ages)))
+
+
+def _in_words(age: "Age") -> str:
+    from ripeness.ripening.calendar import in_words
+
+    lines = [f"{age.file}: {age.crop}, day {age.growth_day:.1f}, {age.stage}"]
+    if len(age.fruits) > 1 or age.fruits[0].days_to_ripe:
+        for number, fruit in enumerate(age.fruits, 1):
+            lines.append(
+                f"  {number}: day {fruit.growth_day:.1f}, {fruit.stage}. {in_words(fruit)}".rstrip(". ")
+            )
+    return "\n".join(lines)
 
 
 def evaluate(

@@ -6,11 +6,10 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from ripeness import checkpoints, paths
 from ripeness.errors import InputError
-from ripeness.photos import Photo, open_photo
+from ripeness.photos import Photo, as_source, file_of, open_photo
 from ripeness.ripening.methods.registry import crop_of
 from ripeness.ripening.options import Crop
 from ripeness.seeing.finder import find_fruit
@@ -51,8 +50,9 @@ class Sight:
     """A photo with all its fruit found, whatever the kind."""
 
     def __init__(self, photo: Photo) -> None:
-        self.source, self.working = photo, np.asarray(open_photo(photo, WORKING_SIDE))
-        self.name = "the photo" if isinstance(photo, Image.Image) else Path(photo).name
+        self.source = as_source(photo)
+        self.working = np.asarray(open_photo(self.source, WORKING_SIDE))
+        self.name = Path(file_of(self.source)).name or "the photo"
         self.fruits = find_fruit(self.working)
 
     @cached_property

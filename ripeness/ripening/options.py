@@ -5,6 +5,7 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, Field, FiniteFloat
 
 from ripeness.days import LAST_DAY
+from ripeness.ripening.calendar import Calendar
 from ripeness.training.options import Options
 
 T = TypeVar("T")
@@ -34,6 +35,7 @@ class Crop(Sized):
     white: Triple[Annotated[float, Field(gt=0, le=1)]] | None = None
     # The mean of DINOv2's features over its training fruit, by which the crop is recognised.
     prototype: Annotated[list[FiniteFloat], Field(min_length=384, max_length=384)] | None = None
+    calendar: Calendar | None = None  # if it was trained on dated series
 
     @property
     def any_size(self) -> bool:

@@ -1,8 +1,8 @@
 """Ripen photos: what the page, the command and the Python API all call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +15,9 @@ from torch.nn import functional as F
 
 from ripeness.days import LAST_DAY, check_day, stage_of
 from ripeness.nn.resizing import resize
-from ripeness.photos import Photo, open_photo
+from ripeness.photos import Photo, each_photo, file_of, one_of_a_batch, open_photo, photo_size
+from ripeness.ripening.ages import Age, FruitAge, box_of
+from ripeness.ripening.calendar import no_calendar
 from ripeness.ripening.canvas import changes_between, paint
 from ripeness.ripening.crops import WORKING_SIDE, Sight
 from ripeness.ripening.methods.registry import Model, check_request, load_method
@@ -24,15 +26,6 @@ from ripeness.seeing.fruit import solidity, to_square
 
 FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
 CROWD = 4
-
-
-@dataclass(frozen=True)
-class Age:
-    """A fruit's estimated growth day, the stage that it falls in, and the crop that it was read as."""
-
-    growth_day: float
-    stage: str
-    crop: str
 
 
 def ripen(
@@ -53,9 +46,47 @@ def ripen(
     return frame
 
 
-def age(photo: Photo, crop: str | Path | None = None, *, insist: bool = False) -> Age:
-    """The growth day and stage of the photo's fruit; of several, their median by area."""
-    return Ripening(photo, crop, insist=insist).age
+def ripen_all(
+    photos: Photo | Iterable[Photo],
+    crop: str | Path | None = None,
+    day: float = 42,
+    method: str | None = None,
+    *,
+    insist: bool = False,
+) -> Iterator[Image.Image]:
+    """`ripen` for each photo in a list, a folder or a batch of arrays."""
+    check_request(crop, method)
+    check_day(day)
+    return (ripen(photo, crop, day, method, insist=insist) for photo in each_photo(photos))
+
+
+def age(
+    photo: Photo, crop: str | Path | None = None, *, celsius: float | None = None, insist: bool = False
+) -> Age:
+    """Each fruit's growth day and stage and, at a storage temperature, its days until ripe and overripe."""
+    return Ripening(photo, crop, insist=insist).age_at(celsius)
+
+
+def age_all(
+    photos: Photo | Iterable[Photo],
+    crop: str | Path | None = None,
+    *,
+    celsius: float | None = None,
+    insist: bool = False,
+) -> Iterator[Age]:
+    """`age` for each photo in a list, a folder or a batch of arrays. One that fails has its `error` set."""
+    check_request(crop)
+    if crop and celsius is not None and (calendar := load_method(crop).config.calendar):
+        calendar.check(celsius)
+
+    def age_or_error(photo: Photo) -> Age:
+        try:
+            with one_of_a_batch(photo):
+                return age(photo, crop, celsius=celsius, insist=insist)
+        except InputError as error:
+            return Age(file=file_of(photo), error=str(error))
+
+    return map(age_or_error, each_photo(photos))
 
 
 class Ripening:
@@ -115,11 +146,34 @@ class Ripening:
 
     @property
     def age(self) -> Age:
-        areas = [fruit.area for fruit in self.fruits]
-        day = round(
-            float(np.percentile(self.own_days.cpu().numpy(), 50, weights=areas, method="inverted_cdf")), 1
+        return self.age_at(None)
+
+    def age_at(self, celsius: float | None) -> Age:
+        """With a forecast at this temperature. A calendar that knows of none needs none."""
+        stages, calendar, size = self.config.stages, self.config.calendar, photo_size(self.source)
+        fruits = []
+        for fruit, own in zip(self.fruits, self.own_days.tolist(), strict=True):
+            day, ahead = round(own, 1), None
+            if calendar and (celsius is not None or not calendar.temperatures):
+                ahead = calendar.forecast(day, celsius)
+            fruits.append(
+                FruitAge(box_of(fruit, size), day, stages[stage_of(day, len(stages))], *ahead or ())
+            )
+        days, areas = [each.growth_day for each in fruits], [fruit.area for fruit in self.fruits]
+        middle = fruits[days.index(np.percentile(days, 50, weights=areas, method="inverted_cdf"))]
+        return Age(
+            middle.growth_day,
+            middle.stage,
+            self.config.crop,
+            fruits,
+            file=file_of(self.source),
+            size=size,
+            stages=stages,
+            celsius=celsius,
+            note=no_calendar(self.config.crop) if celsius is not None and not calendar else None,
+            source=self.source,
+            outlines=self.fruits,
         )
-        return Age(day, self.config.stages[stage_of(day, len(self.config.stages))], self.config.crop)
 
     def frames(self, days: Sequence[float], max_side: int | None = None) -> Iterator[Image.Image]:
         """The photo on each day, at its full size or within `max_side`."""
