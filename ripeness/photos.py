@@ -82,7 +82,7 @@ def file_of(photo: Photo) -> str:
 
 
 def each_photo(inputs: Photo | Iterable[Photo]) -> Iterator[Photo]:
-    """The photos in one input or many, where a folder or a batch of four axes stands for all that it holds."""
+    """The photos in one input or many, where a folder or an array of four axes stands for many."""
     axes = getattr(inputs, "ndim", None)
     single = isinstance(inputs, str | bytes) or hasattr(inputs, "read") or axes not in (None, 1, 4)
     listed: set[Path] = set()

@@ -12,7 +12,8 @@ from ripeness.data.series import Series
 from ripeness.days import KEY_DAYS, middle_day
 from ripeness.photos import open_photo
 from ripeness.ripening.crops import Sight
-from ripeness.ripening.methods.registry import METHODS, load_method
+from ripeness.ripening.methods.registry import METHODS
+from ripeness.ripening.networks import load_networks
 from ripeness.ripening.ripener import Ripening
 from ripeness.urls import data_url
 
@@ -30,7 +31,7 @@ def scene(photo: Sight, crop: Path, weights: dict[str, Path], series: Series | N
         if method in weights and entry.slow:
             panel["frames"] = [None] * count
         elif method in weights:
-            panel |= _timed(fruit.by(load_method(weights[method], method)), days)
+            panel |= _timed(fruit.by(load_networks(weights[method], method)), days)
         panels.append(panel)
     if series:
         photos = [series.source, *series.later]
@@ -47,7 +48,7 @@ def slow_frame(photo: Sight, crop: Path, weights: Path, stage: int) -> dict[str,
 
 @lru_cache(maxsize=40)
 def _slow_frame(photo: Sight, crop: Path, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
-    fruit = _close_up(photo, crop, _saved_at(crop)).by(load_method(weights))
+    fruit = _close_up(photo, crop, _saved_at(crop)).by(load_networks(weights))
     return _timed(fruit, [middle_day(stage, len(fruit.config.stages))])
 
 

@@ -20,7 +20,8 @@ from ripeness.errors import InputError
 from ripeness.files import UniquePaths, check_empty, new_folder
 from ripeness.photos import SUFFIXES, open_photo
 from ripeness.ripening.crops import commonest_crop
-from ripeness.ripening.methods.registry import check_request, load_method, weights_for
+from ripeness.ripening.methods.registry import weights_for
+from ripeness.ripening.networks import check_request, load_networks
 
 MOST_IMAGES = 1_000_000
 PREVIEWS = 4  # of each class
@@ -98,7 +99,7 @@ class Plan:
             raise InputError("The number for each class must be whole, and at least 1.")
         self.layout, self.crop, self.method, self.insist = layout, crop, method, insist
         aging = partial(estimated_day, crop=crop, method=method, insist=insist)
-        self.labels = stage_order(layout.survey, stages, load_method(crop, method).config, aging)
+        self.labels = stage_order(layout.survey, stages, load_networks(crop, method).config, aging)
         wanted = int(per_class or max(layout.counts.values()))
         self.needs = [max(0, wanted - layout.counts[label]) for label in self.labels]
         if sum(self.needs) > MOST_IMAGES:

@@ -17,7 +17,8 @@ from ripeness.errors import InputError
 from ripeness.photos import Photo, open_photo
 from ripeness.ripening.crops import NoFruitError, Sight
 from ripeness.ripening.cutouts import prominence
-from ripeness.ripening.methods.registry import METHODS, load_method, method_of, weights_for
+from ripeness.ripening.methods.registry import METHODS, method_of, weights_for
+from ripeness.ripening.networks import load_networks
 from ripeness.ripening.ripener import Ripening
 from ripeness.words import none_found
 
@@ -51,7 +52,7 @@ class Synthesizer:
         Weights that were just trained in that order cannot judge it: turn off `check_order` for those.
         """
         self.crop, self.method = crop, method or method_of(weights_for(crop, method))
-        self.config = load_method(crop, self.method).config
+        self.config = load_networks(crop, self.method).config
         self.names = list(photos)
         self.sources = [path for own in photos.values() for path in own]
         self.classes = np.repeat(range(len(photos)), [len(own) for own in photos.values()])
@@ -124,8 +125,8 @@ class Synthesizer:
     def _labelled(self, ripening: Ripening, index: int) -> Ripening:
         """The main fruit's class is known, so its estimated day is kept inside that class."""
         middle, (first, last) = _main_fruit(ripening), self.spans[self.classes[index]]
-        days = ripening.own_days.clone()
-        days[middle] = days[middle].clamp(first + 0.01, last - 0.01)
+        days = ripening.own_days.copy()
+        days[middle] = days[middle].clip(first + 0.01, last - 0.01)
         ripening.own_days = days
         return ripening
 

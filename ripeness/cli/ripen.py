@@ -4,11 +4,13 @@ import json
 import os
 import sys
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
+from ripeness.cli.grade import LOT, REPORT
 from ripeness.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ def ripen(
     from ripeness.files import unique_stems
     from ripeness.photos import list_photos, one_of_a_batch
     from ripeness.ripening.export import save_frames, save_timelapse
-    from ripeness.ripening.methods.registry import check_request
+    from ripeness.ripening.networks import check_request
     from ripeness.ripening.ripener import Ripening
 
     check_request(crop, method)
@@ -78,6 +80,8 @@ def age(
     as_json: bool = typer.Option(False, "--json", help="Print a JSON list, an entry for each photo."),
     as_csv: bool = typer.Option(False, "--csv", help="Print CSV, a row for each fruit."),
     out: Path | None = typer.Option(None, help="A folder for the drawn photos, <stem>_aged.jpg."),
+    report: Path | None = REPORT,
+    lot: str | None = LOT,
 ) -> None:
     """Estimate each fruit's growth day and stage, and when it will be ready."""
     if as_json and as_csv:
@@ -89,10 +93,13 @@ def age(
 
     from ripeness.drawing import as_jpeg
     from ripeness.files import save_output, unique_stems
+    from ripeness.lots.ages import age_report
+    from ripeness.lots.report import check_report
     from ripeness.photos import list_photos, one_of_a_batch
     from ripeness.ripening.ages import Age, to_csv
     from ripeness.ripening.ripener import age_all
 
+    check_report(report, lot)
     files, ages = list_photos(photos), []
     inputs = {Path(os.path.realpath(file)) for file in files}
     found = age_all(files, crop, celsius=celsius, insist=insist)
@@ -115,6 +122,8 @@ def age(
         print(json.dumps([each.as_json() for each in ages], indent=1))
     if as_csv:
         print(to_csv(ages), end="")
+    if report:
+        print(f"Report: {age_report(ages, date.today()).save(report, lot or '')}", file=sys.stderr)
     raise typer.Exit(int(any(each.error for each in ages)))
 
 

@@ -23,13 +23,16 @@ _EXPORTING = threading.RLock()  # torch's exporter keeps global state
 _sessions: dict[str, onnxruntime.InferenceSession] = {}
 
 
-def cached_session(export: Callable[[], bytes], sources: Iterable[Path]) -> onnxruntime.InferenceSession:
+def cached_session(
+    export: Callable[[], bytes], sources: Iterable[Path], part: str = ""
+) -> onnxruntime.InferenceSession:
     """The session of the model that `export` gives. It is called, and may import torch, only on a miss.
 
-    `sources` are all the files that decide the model: weights, config and code. Their contents are the key.
+    `sources` are all the files that decide the model: weights, config and code. Their contents are the key,
+    with `part` if they hold several networks.
     """
     try:
-        key = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:24]
+        key = hashlib.sha256(b"".join(file.read_bytes() for file in sources) + part.encode()).hexdigest()[:24]
     except OSError as error:
         raise InputError(f"The weights in {error.filename} cannot be read: {error.strerror}.") from None
     with _EXPORTING:
@@ -59,10 +62,14 @@ def export_onnx(network: Any, inputs: dict[str, np.ndarray], axes: dict[str, dic
     return file.getvalue()
 
 
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(os.environ.get("OMP_NUM_THREADS") or min(4, cores))
+
+
 def open_session(model: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or min(4, cores))
+    options.intra_op_num_threads = thread_count()
     # Sessions take turns, so one's idle threads must not hold the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3

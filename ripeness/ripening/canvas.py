@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ripeness.nn.resizing import resized_rows
-from ripeness.seeing.fruit import Fruit
+from ripeness.seeing.edges import Outline
 
 STRIP_PIXELS = 250_000  # working in strips keeps memory small at any photo size
 
@@ -42,9 +42,26 @@ def changes_between(square: np.ndarray, frames: np.ndarray, place: tuple[slice, 
     ]
 
 
-def paint(frames: list[np.ndarray], photo: np.ndarray, fruit: Fruit, changes: list[Change]) -> None:
-    """Apply one of a fruit's changes to each copy of the photo. Outside its matte no pixel is touched."""
-    region, outline = fruit.region(photo), fruit.outline(photo)
+def apart(regions: list[tuple[slice, slice]]) -> list[list[int]]:
+    """The regions' numbers, in groups within which none overlap, so that threads never share a pixel."""
+
+    def overlap(one: int, other: int) -> bool:
+        return all(
+            a.start < b.stop and b.start < a.stop for a, b in zip(regions[one], regions[other], strict=True)
+        )
+
+    groups: list[list[int]] = []
+    for number in range(len(regions)):
+        free = next((group for group in groups if not any(overlap(number, other) for other in group)), None)
+        if free is None:
+            groups.append([number])
+        else:
+            free.append(number)
+    return groups
+
+
+def paint(frames: list[np.ndarray], outline: Outline, changes: list[Change]) -> None:
+    """Apply one of a fruit's changes to each copy of its region. Outside its matte no pixel is touched."""
     height, width = outline.photo.shape[:2]
     step = STRIP_PIXELS // width + 1
     for top in range(0, height, step):
@@ -59,5 +76,5 @@ def paint(frames: list[np.ndarray], photo: np.ndarray, fruit: Fruit, changes: li
             light = cv2.cvtColor(moved, cv2.COLOR_RGB2GRAY) * of_light
             moved *= of_hue
             moved += cv2.cvtColor(light, cv2.COLOR_GRAY2RGB)
-            pixels = frame[region][rows]
+            pixels = frame[rows]
             pixels[:] = cv2.add(pixels, moved, dtype=cv2.CV_8U)

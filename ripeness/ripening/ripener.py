@@ -1,6 +1,7 @@
 """Ripen photos: what the page, the command and the Python API all call."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -8,20 +9,20 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-import torch
 from PIL import Image
-from torch import Tensor
-from torch.nn import functional as F
 
+from ripeness import checkpoints
 from ripeness.days import LAST_DAY, check_day, stage_of
+from ripeness.errors import InputError
 from ripeness.nn.resizing import resize
+from ripeness.nn.runtime import thread_count
 from ripeness.photos import Photo, each_photo, file_of, one_of_a_batch, open_photo, photo_size
 from ripeness.ripening.ages import Age, FruitAge, box_of
 from ripeness.ripening.calendar import no_calendar
-from ripeness.ripening.canvas import changes_between, paint
+from ripeness.ripening.canvas import apart, changes_between, paint
 from ripeness.ripening.crops import WORKING_SIDE, Sight
-from ripeness.ripening.methods.registry import Model, check_request, load_method
-from ripeness.ripening.methods.staged import StagedModel
+from ripeness.ripening.methods.registry import crop_of
+from ripeness.ripening.networks import Networks, check_request, load_networks
 from ripeness.seeing.fruit import solidity, to_square
 
 FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
@@ -76,7 +77,7 @@ def age_all(
 ) -> Iterator[Age]:
     """`age` for each photo in a list, a folder or a batch of arrays. One that fails has its `error` set."""
     check_request(crop)
-    if crop and celsius is not None and (calendar := load_method(crop).config.calendar):
+    if crop and celsius is not None and (calendar := load_networks(crop).config.calendar):
         calendar.check(celsius)
 
     def age_or_error(photo: Photo) -> Age:
@@ -104,13 +105,13 @@ class Ripening:
         sight = photo if isinstance(photo, Sight) else Sight(photo)
         self.crop = crop or sight.crop()
         self.source, self.working, self.light = sight.source, sight.working, sight.light
-        self.fruits = sight.fruits_of(load_method(self.crop).config, insist or not crop)
-        self._cut_for(load_method(self.crop, method))
+        self.fruits = sight.fruits_of(crop_of(checkpoints.find(self.crop)), insist or not crop)
+        self._cut_for(load_networks(self.crop, method))
 
-    def by(self, model: Model) -> "Ripening":
+    def by(self, networks: Networks) -> "Ripening":
         """The same fruit for another model, without finding it again."""
         other = copy(self)
-        other._cut_for(model)
+        other._cut_for(networks)
         return other
 
     def close_up(self, side: int) -> "Ripening":
@@ -125,24 +126,32 @@ class Ripening:
         other.working = np.asarray(other.source)
         window = tuple(((corners - low) / extent).clip(0, 1).ravel())
         other.fruits = [replace(fruit, window=window, band=fruit.band * size[0] / extent[0])]
-        return other.by(self.model)
+        return other.by(self.networks)
 
-    def _cut_for(self, model: Model) -> None:
-        self.model, self.config = model, model.config
-        cuts = (fruit.outline(self.working).cut() for fruit in self.fruits)
-        squares, self.places = zip(*(to_square(*cut, self.config.size) for cut in cuts), strict=True)
-        self.squares = np.stack(squares)
-        # The networks get the fruit as it would look in their training photos' light.
-        fruits = torch.from_numpy(self.squares).permute(0, 3, 1, 2).to(next(model.buffers()).device)
-        self.gains = fruits.new_tensor([*self.light.gains(self.config.white), 1])[:, None, None]
-        self.inputs = fruits / self.gains
+    def _cut_for(self, networks: Networks) -> None:
+        self.networks, self.config = networks, networks.config
+        self.outlines = self._each(lambda fruit: fruit.outline(self.working), self.fruits)
+        cuts = self._each(lambda outline: to_square(*outline.cut(), self.config.size), self.outlines)
+        self.squares, self.places = zip(*cuts, strict=True)
+        self.gains = np.append(self.light.gains(self.config.white), 1).astype(np.float32)[:, None, None]
         vars(self).pop("own_days", None)
 
+    def _input(self, square: np.ndarray) -> np.ndarray:
+        """A batch of one fruit, as it would look in the light of the networks' training photos."""
+        return np.divide(square.transpose(2, 0, 1), self.gains, order="C", dtype=np.float32)[None]
+
+    def _each(self, work: Callable, things: Sequence) -> list:
+        """A fruit to a core: each is too small to share out."""
+        if len(things) == 1 or not self.networks.threads:
+            return list(map(work, things))
+        with ThreadPoolExecutor(thread_count()) as pool:
+            return list(pool.map(work, things))
+
     @cached_property
-    @torch.inference_mode()
-    def own_days(self) -> Tensor:
+    def own_days(self) -> np.ndarray:
         """Each fruit's estimated growth day, largest fruit first."""
-        return torch.cat([self.model.estimator(batch) for batch in self.inputs.split(8)]).clamp(0, LAST_DAY)
+        days = self._each(lambda square: self.networks.estimate(self._input(square)), self.squares)
+        return np.concatenate(days).clip(0, LAST_DAY)
 
     @property
     def age(self) -> Age:
@@ -182,7 +191,7 @@ class Ripening:
     def arrays(self, days: Sequence[float], max_side: int | None = None) -> Iterator[np.ndarray]:
         days = [check_day(day) for day in days]
         photo = self.working if max_side == WORKING_SIDE else np.asarray(open_photo(self.source, max_side))
-        if isinstance(self.model, StagedModel):
+        if self.networks.steps:
             for _, same in groupby(days, lambda day: stage_of(day, len(self.config.stages))):
                 alike = list(same)
                 (frame,) = self._paint(photo, alike[:1])
@@ -192,34 +201,36 @@ class Ripening:
         for first in range(0, len(days), group):
             yield from self._paint(photo, days[first : first + group], draft=bool(max_side))
 
-    @torch.inference_mode()
     def _paint(self, photo: np.ndarray, days: Sequence[float], draft: bool = False) -> list[np.ndarray]:
-        frames = [photo.copy() for _ in days]
-        for fruit, square, place, inputs, own in zip(
-            self.fruits, self.squares, self.places, self.inputs.split(1), self.own_days.split(1), strict=True
-        ):
+        frames, own, wanted = [photo.copy() for _ in days], self.own_days, np.array([days], np.float32)
+        regions = [fruit.region(photo) for fruit in self.fruits]
+
+        def ripen_one(number: int) -> None:
+            square, place, region = self.squares[number], self.places[number], regions[number]
             # In a reduced picture of a crate, no fruit shows the detail that a whole square would give it.
-            small = max(photo[fruit.region(photo)].shape) < 0.8 * len(square) and len(self.fruits) > CROWD
+            small = max(photo[region].shape) < 0.8 * len(square) and len(self.fruits) > CROWD
             if draft and small and self.config.any_size:
-                inputs, square = F.avg_pool2d(inputs, 2), resize(square, len(square) // 2, len(square) // 2)
-                place = (
-                    slice(place[0].start // 2, -(-place[0].stop // 2)),
-                    slice(place[1].start // 2, -(-place[1].stop // 2)),
-                )
-            made = self.model.generator(inputs, own, inputs.new_tensor([days]))[0] * self.gains[:3]
-            paint(frames, photo, fruit, changes_between(square, made.cpu().numpy(), place))
+                square = resize(square, len(square) // 2, len(square) // 2)
+                place = tuple(slice(side.start // 2, -(-side.stop // 2)) for side in place)
+            made = self.networks.generate(self._input(square), own[[number]], wanted)[0]
+            made *= self.gains[:3]
+            outline = self.outlines[number] if photo is self.working else self.fruits[number].outline(photo)
+            paint([frame[region] for frame in frames], outline, changes_between(square, made, place))
+
+        for numbers in apart(regions):
+            self._each(ripen_one, numbers)
         return frames
 
 
-@torch.inference_mode()
 def ripen_together(ripenings: Sequence[Ripening], days: Sequence[float]) -> list[np.ndarray]:
     """Each working photo on its own day, in one batch of one model, which DDPM runs much faster."""
-    inputs, own = (torch.cat([getattr(each, name) for each in ripenings]) for name in ("inputs", "own_days"))
+    inputs = np.concatenate([each._input(square) for each in ripenings for square in each.squares])
+    own = np.concatenate([each.own_days for each in ripenings])
     wanted = [[day] for each, day in zip(ripenings, days, strict=True) for _ in each.fruits]
-    made = iter(ripenings[0].model.generator(inputs, own, own.new_tensor(wanted)))
+    made = iter(ripenings[0].networks.generate(inputs, own, np.array(wanted, np.float32)))
     frames = [each.working.copy() for each in ripenings]
     for each, frame in zip(ripenings, frames, strict=True):
-        for fruit, square, place in zip(each.fruits, each.squares, each.places, strict=True):
-            lit = (next(made) * each.gains[:3]).cpu().numpy()
-            paint([frame], each.working, fruit, changes_between(square, lit, place))
+        for number, fruit in enumerate(each.fruits):
+            changes = changes_between(each.squares[number], next(made) * each.gains[:3], each.places[number])
+            paint([frame[fruit.region(frame)]], each.outlines[number], changes)
     return frames

@@ -114,19 +114,16 @@ def comparison_weights(folder: Path) -> Path:
     return folder
 
 
-def check_request(crop: str | Path | None, method: str | None = None) -> None:
-    """Refuse a bad name at once, before any photo is read."""
+def check_method(method: str | None) -> None:
     if method and method not in METHODS:
         raise InputError(f"There is no method '{method}'. Choose from: {', '.join(METHODS)}.")
-    if crop:
-        load_method(crop, method)
 
 
 def weights_for(crop: str | Path, method: str | None, listing: Listing = checkpoints.available) -> Path:
     """The crop's own checkpoint, or the nearest one of that method with the same crop name and stages."""
     folder = checkpoints.find(crop)
     own = method_of(folder)
-    check_request(None, method)
+    check_method(method)
     if method not in TASK_OF or method in (own, TASK_OF[own]):
         return folder
     config, entry = checkpoints.read_config(folder), METHODS[method]

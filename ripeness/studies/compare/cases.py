@@ -17,6 +17,7 @@ from ripeness.nn.grids import as_tensor
 from ripeness.nn.resizing import centre_square
 from ripeness.ripening.crops import NoFruitError
 from ripeness.ripening.methods.registry import Model
+from ripeness.ripening.networks import TorchNetworks
 from ripeness.ripening.ripener import Ripening, ripen_together
 
 BATCH = 8
@@ -66,10 +67,15 @@ class Cases:
         asked, frames = [case for cases in self.by_stage for case in cases[:count]], []
         for first in tqdm(range(0, len(asked), BATCH), "Ripening", leave=False, disable=None):
             batch = asked[first : first + BATCH]
-            frames += ripen_together([case.source.by(model) for case in batch], [case.day for case in batch])
+            frames += ripen_together(
+                [case.source.by(TorchNetworks(model)) for case in batch], [case.day for case in batch]
+            )
         return list(as_tensor(frames).chunk(len(self.by_stage)))
 
     def courses(self, model: Model, count: int) -> list[Tensor]:
         """Some fruits on every whole day."""
         cases = self.by_stage[0][:count]
-        return [as_tensor(list(case.source.by(model).arrays(range(LAST_DAY + 1)))) for case in cases]
+        return [
+            as_tensor(list(case.source.by(TorchNetworks(model)).arrays(range(LAST_DAY + 1))))
+            for case in cases
+        ]

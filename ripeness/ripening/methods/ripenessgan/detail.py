@@ -16,7 +16,7 @@ class Detail(nn.Module):
     def forward(self, departures: Tensor, cells: Tensor, to_hue: Tensor) -> Tensor:
         """From each pixel's departure from the skin's colour, and the U-Net's cells."""
         # Turning the few weights is much cheaper than turning every pixel.
-        weight = (self.near.weight.movedim(1, -1) @ (2 * to_hue)).movedim(-1, 1)
+        weight = (self.near.weight.movedim(1, 3) @ (2 * to_hue)).movedim(3, 1)
         pixels = departures.contiguous(memory_format=torch.channels_last)
         near = F.leaky_relu_(F.conv2d(pixels, weight, self.near.bias, 2, 1), 0.2)
         wide = _joined(self.down(near), self.context(cells))
@@ -25,6 +25,6 @@ class Detail(nn.Module):
 
 def _joined(fine: Tensor, coarse: Tensor) -> Tensor:
     """Add each coarse cell to the four fine ones under it. Broadcasting is quicker than upsampling."""
-    blocks = fine.movedim(1, -1).unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
-    both = blocks + coarse.movedim(1, -1)[:, :, None, :, None]
-    return F.leaky_relu_(both, 0.2).flatten(3, 4).flatten(1, 2).movedim(-1, 1)
+    blocks = fine.movedim(1, 3).unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
+    both = blocks + coarse.movedim(1, 3)[:, :, None, :, None]
+    return F.leaky_relu_(both, 0.2).flatten(3, 4).flatten(1, 2).movedim(3, 1)

@@ -143,7 +143,8 @@ class FieldGenerator(nn.Module):
             # As in a camera's JPEG, brightness has a value for each pixel and hue one for every four.
             mix = torch.cat([0.5 * to_light, to_hue], -1).view(count, 7 * frames, -1)
             drawn = (mix @ detail.flatten(2).float()).view(count, frames, 7, *detail.shape[2:])
-            return painted.add_(F.pixel_shuffle(drawn[:, :, :4], 2)).add_(_enlarge(drawn[:, :, 4:], size))
+            light = F.pixel_shuffle(drawn[:, :, :4].flatten(1, 2), 2)[:, :, None]
+            return painted.add_(light).add_(_enlarge(drawn[:, :, 4:], size))
         painted = painted.view(count, 3 * frames, -1)
         painted.baddbmm_(to_light.reshape(count, 3 * frames, -1), self._grain(colours), alpha=0.3)
         painted.baddbmm_(to_hue.reshape(count, 3 * frames, -1), self._marks(colours, skin), alpha=0.3)
@@ -165,7 +166,10 @@ class FieldGenerator(nn.Module):
 
 def _enlarge(maps: Tensor, size: torch.Size) -> Tensor:
     """Bilinear enlargement as two matrix products, which a CPU runs several times faster, both ways."""
-    down, across = (_stretch(old, new, maps.device) for old, new in zip(maps.shape[-2:], size, strict=True))
+    sides = zip(maps.shape[-2:], size, strict=True)
+    down, across = (
+        _stretch(int(old), int(new), maps.device) for old, new in sides
+    )  # an export's are tensors
     return (down.T @ maps) @ across
 
 

@@ -6,14 +6,7 @@ from torch import nn
 
 from ripeness.ripening.estimator import DayEstimator
 from ripeness.ripening.methods.ripenessgan.generator import FieldGenerator, PaperGenerator
-from ripeness.ripening.methods.ripenessgan.options import Architecture
-from ripeness.ripening.options import Crop
-
-
-class CropConfig(Architecture, Crop):
-    @property
-    def any_size(self) -> bool:
-        return self.form == "field" and self.size >= 128
+from ripeness.ripening.methods.ripenessgan.options import CropConfig
 
 
 class CropModel(nn.Module):

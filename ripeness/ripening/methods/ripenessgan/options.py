@@ -3,7 +3,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from ripeness.checkpoints import Width
-from ripeness.ripening.options import StagedOptions
+from ripeness.ripening.options import Crop, StagedOptions
 
 
 class Architecture(BaseModel):
@@ -21,6 +21,12 @@ class Architecture(BaseModel):
         le=256,
         description="Channels of a deeper branch for scars and wrinkles. 0: none, or the start checkpoint's",
     )
+
+
+class CropConfig(Architecture, Crop):
+    @property
+    def any_size(self) -> bool:
+        return self.form == "field" and self.size >= 128
 
 
 class RipenessGANOptions(Architecture, StagedOptions):
