@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from ripeness.cli.datasets import DATE_ORDER, PATTERN, SHEET
 from ripeness.errors import InputError
 from ripeness.training.options import as_text, parse_changes, parse_stages
 from ripeness.training.registry import TASKS, options_for
@@ -14,7 +15,12 @@ def train(
     task: str | None = typer.Argument(None, help=f"What to train: {', '.join(TASKS)}."),
     data: Path | None = typer.Option(None, help="The data set: a folder or a zip."),
     out: Path | None = typer.Option(None, help="The new run's folder.", show_default="in your data folder"),
-    stages: str | None = typer.Option(None, metavar="A,B,...", help="The stages to use, least ripe first."),
+    stages: str | None = typer.Option(
+        None, metavar="A,B,...", help="The stages to use, least ripe first. U=unripe also names one."
+    ),
+    pattern: str | None = PATTERN,
+    sheet: Path | None = SHEET,
+    date_order: str | None = DATE_ORDER,
     preset: str | None = typer.Option(None, help="A named set of options.", show_default="default"),
     steps: int | None = typer.Option(None, help="The budget, in steps."),
     minutes: float | None = typer.Option(None, help="The budget, preparation included.", show_default="5"),
@@ -27,17 +33,19 @@ def train(
     queue: bool = typer.Option(True, help="Wait until other runs have left the device."),
 ) -> None:
     """Train a model on your own photos."""
+    from ripeness.data.labelling import labelling_of
     from ripeness.training import background, catalog, loop
     from ripeness.training.failures import Stopped
 
-    options = parse_changes(changes)
+    options, labelling = parse_changes(changes), labelling_of(pattern, sheet, date_order)
     if detach and not queue:
         raise InputError("A detached run always queues.")
     if show_options and task:
         return _list_options(task, preset or "default")
     try:
         if resume:
-            if any(value is not None for value in (task, data, out, stages, preset, steps, minutes, start)):
+            given = (task, data, out, stages, labelling, preset, steps, minutes, start)
+            if any(value is not None for value in given):
                 raise InputError("--resume takes the task, data and budget from the run: leave them out.")
             run = catalog.find(resume)
             out = run.folder
@@ -49,7 +57,16 @@ def train(
                 raise InputError(f"Give a task ({', '.join(TASKS)}) and --data, or --resume RUN.")
             order = parse_stages(stages)
             spec = catalog.plan(
-                task, data, preset or "default", steps, minutes, start, device or "auto", order, options
+                task,
+                data,
+                preset or "default",
+                steps,
+                minutes,
+                start,
+                device or "auto",
+                order,
+                options,
+                labelling,
             )
             out = out or catalog.folder_for(catalog.suggest_name(spec))
             if not detach:

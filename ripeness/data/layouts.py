@@ -21,6 +21,8 @@ class Entry:
     fruit: str | None = None
     growth_day: float | None = None
     calendar_day: float | None = None
+    date: str | None = None  # as it was written
+    celsius: float | None = None  # at which its fruit was kept
     cells: dict[str, str] = field(default_factory=dict, compare=False)  # metadata.csv's other columns
 
 

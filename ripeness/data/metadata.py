@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from ripeness.data.layouts import Entry, plain, split_of
 from ripeness.data.tables import SHEETS, read_table
+from ripeness.data.temperatures import parse_celsius, states_temperature
 from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 
@@ -21,17 +22,30 @@ COLUMNS = {
     **dict.fromkeys(("growthday", "growthdays"), "growth_day"),
     **dict.fromkeys(("calendarday", "calendardays"), "calendar_day"),
 }
+# These keep the user's own headers, so that a balanced copy of the set has them too.
+DATES = ("date", "datetaken", "photodate", "capturedate", "datetime", "timestamp")
+TEMPERATURES = (
+    "celsius",
+    "storagetemperature",
+    "storagetemp",
+    "temperaturec",
+    "tempc",
+    "temperature",
+    "temp",
+)
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 
 
-def add_metadata(folder: Path, entries: list[Entry]) -> tuple[list[Entry], list[str]]:
-    """The entries with what metadata.csv says of them, and notes on what did not match."""
-    sheets, unread = _find_sheets(folder, entries)
+def add_metadata(
+    folder: Path, entries: list[Entry], sheet: Path | None = None
+) -> tuple[list[Entry], list[str]]:
+    """The entries with what `sheet`, or else metadata.csv, says of them, and notes on what did not match."""
+    sheets, unread = ([sheet], []) if sheet else _find_sheets(folder, entries)
     notes = [f"{name} was not read: only metadata.csv or metadata.xlsx is." for name in unread]
     result = list(entries)
     foldered = len({entry.label for entry in entries} - {None}) > 1
     for file in sheets:
-        own = [index for index, entry in enumerate(entries) if file.parent in entry.path.parents]
+        own = [index for index, entry in enumerate(entries) if sheet or file.parent in entry.path.parents]
         updated, said = _with_sheet(folder, file, [entries[index] for index in own], foldered)
         notes += said
         for index, entry in zip(own, updated, strict=True):
@@ -77,6 +91,8 @@ def _with_sheet(
     rows = _read_rows(file)
     result, lines = list(entries), dict[int, int]()
     missing = 0
+    headers = list(dict.fromkeys(name for row in rows.values() for name in row))
+    dates, temperatures = _first_of(DATES, headers), _temperature_column(headers, rows)
     for line, row in rows.items():
         parts, where = _parts(row["file_name"]), f"{file.name} line {line}"
         # A path from the computer where the sheet was made ends like the photo's path here.
@@ -86,14 +102,17 @@ def _with_sheet(
             raise InputError(f"{where}: several photos are named {row['file_name']}. Add the folder.")
         missing += not matches
         for index in matches:
-            entry = entries[index]
+            entry, day = entries[index], _number(row, "calendar_day", 10_000, where)
+            celsius = _celsius(row, temperatures, where)
             updated = replace(
                 entry,
                 label=plain(row["stage"]).casefold() if "stage" in row and not foldered else entry.label,
                 split=entry.split or _split(row, where),
-                fruit=row.get("fruit"),
+                fruit=row.get("fruit", entry.fruit),
                 growth_day=_number(row, "growth_day", LAST_DAY, where),
-                calendar_day=_number(row, "calendar_day", 10_000, where),
+                calendar_day=entry.calendar_day if day is None else day,
+                date=_filled(row, dates) or entry.date,
+                celsius=entry.celsius if celsius is None else celsius,
                 cells={name: cell for name, cell in row.items() if name not in COLUMNS.values()},
             )
             if index in lines and updated != result[index]:
@@ -106,9 +125,29 @@ def _with_sheet(
     notes = [f"Rows of {file.name} that name no photo: {missing}."] if missing else []
     if len(lines) < len(entries):
         notes.append(f"Photos with no row in {file.name}: {len(entries) - len(lines)}.")
-    if others := dict.fromkeys(name for entry in result for name in entry.cells):
+    if others := dict.fromkeys(n for entry in result for n in entry.cells if n not in (dates, temperatures)):
         notes.append(f"Columns of {file.name} that training ignores: {', '.join(others)}.")
     return result, notes
+
+
+def _first_of(keys: tuple[str, ...], headers: list[str]) -> str:
+    return next((header for key in keys for header in headers if _key(header) == key), "")
+
+
+def _temperature_column(headers: list[str], rows: dict[int, dict[str, str]]) -> str:
+    """A column named `storage` is one only if all its cells are temperatures."""
+    storage = _first_of(("storage",), headers)
+    named = all(states_temperature(cell) for row in rows.values() if (cell := _filled(row, storage)))
+    return _first_of(TEMPERATURES, headers) or (storage if named else "")
+
+
+def _filled(row: dict[str, str], header: str) -> str | None:
+    return None if row.get(header, "").casefold() in BLANKS else row[header]
+
+
+def _celsius(row: dict[str, str], header: str, where: str) -> float | None:
+    fahrenheit = bool(re.search(r"\bf(ahrenheit)?\b", _narrow(header).casefold()))
+    return parse_celsius(cell, where, fahrenheit) if (cell := _filled(row, header)) else None
 
 
 def _read_rows(file: Path) -> dict[int, dict[str, str]]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from statistics import fmean
 
 import numpy as np
@@ -41,6 +42,7 @@ def stated_order(labels: list[str], stages: list[str]) -> list[str]:
     """The labels that the user's names stand for. Stages that go unnamed are left out."""
     spellings = zip(names_of(labels) + labels, labels * 2, strict=True)
     known = {_typed(name): label for name, label in spellings}
+    stages = [stage if _typed(stage) in known else stage.partition("=")[0].strip() for stage in stages]
     for stage in stages:
         if _typed(stage) not in known:
             raise InputError(f"There is no stage '{stage}'. The stages are: {', '.join(names_of(labels))}.")
@@ -50,6 +52,17 @@ def stated_order(labels: list[str], stages: list[str]) -> list[str]:
     return order
 
 
+def stated_names(labels: list[str], stages: list[str] | None) -> list[str]:
+    """The names of labels that are in their `stated_order`. The stage `U=unripe` gives U a name."""
+    names = names_of(labels)
+    for index, stage in enumerate(stages or []):
+        if _typed(stage) not in (_typed(labels[index]), _typed(names[index])):
+            names[index] = stage.partition("=")[2].strip() or names[index]
+    if len({name.casefold() for name in names}) < len(names):
+        raise InputError("Two stages have the same name.")
+    return names
+
+
 def mean_day(survey: Survey, label: str) -> float | None:
     """Of the growth days that are stated for a label's photos."""
     days = [e.growth_day for e in survey.entries if e.label == label and e.growth_day is not None]
@@ -57,7 +70,7 @@ def mean_day(survey: Survey, label: str) -> float | None:
 
 
 def known_order(survey: Survey) -> list[str] | None:
-    """The order that metadata's growth days, the labels' numbers or common ripeness words settle."""
+    """The order that metadata's growth days, the labels' numbers, ripeness words or dates settle."""
     labels = survey.labels
     numbers = [re.search(r"\d+(\.\d+)?", label) for label in labels]
     candidates: list[list[float | None]] = [
@@ -68,7 +81,28 @@ def known_order(survey: Survey) -> list[str] | None:
     for keys in candidates:
         if None not in keys and len(set(keys)) == len(keys):
             return [label for _, label in sorted(zip(keys, labels, strict=True))]
-    return None
+    return _order_by_date(survey)
+
+
+def _order_by_date(survey: Survey) -> list[str] | None:
+    """The one order in which most dated fruits pass through the stages, if there is one."""
+    days: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for entry in survey.entries:
+        if entry.fruit and entry.calendar_day is not None:
+            days[entry.fruit][str(entry.label)].append(entry.calendar_day)
+
+    def precedes(first: str, second: str) -> bool:
+        both = (own for own in days.values() if first in own and second in own)
+        return sum(np.sign(fmean(own[second]) - fmean(own[first])) for own in both) > 0
+
+    left, found = list(survey.labels), []
+    while left and days:
+        earliest = [label for label in left if not any(precedes(other, label) for other in left)]
+        if len(earliest) != 1:
+            return None
+        found += earliest
+        left.remove(earliest[0])
+    return found or None
 
 
 def order_by_colour(survey: Survey) -> list[str]:

@@ -1,12 +1,12 @@
 """The public jujube and avocado sets, read in the layouts that their authors published."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
+from ripeness.data.growth import with_growth_days
 from ripeness.data.layouts import Entry
+from ripeness.data.temperatures import parse_celsius, states_temperature
 from ripeness.data.text import read_text
-from ripeness.days import LAST_DAY
 from ripeness.errors import InputError
 
 JUJUBE_STAGES = ["green", "white ripe", "semi-red", "fully red", "softened"]
@@ -21,7 +21,7 @@ JUJUBE_NOTE = (
 )
 AVOCADO_STAGES = ["underripe", "breaking", "ripe firm", "ripe soft", "overripe"]
 AVOCADO_FOLDER = "Datasets/detection/Images"
-_AVOCADO_NAME = re.compile(r"T[a-z0-9]+_d(\d+)_(\d+)_[a-z]_([1-5])", re.IGNORECASE)
+_AVOCADO_NAME = re.compile(r"(T[a-z0-9]+)_d(\d+)_(\d+)_[a-z]_([1-5])", re.IGNORECASE)
 
 
 def read_published(photos: list[Path]) -> tuple[list[Entry], list[str]] | None:
@@ -33,7 +33,7 @@ def read_published(photos: list[Path]) -> tuple[list[Entry], list[str]] | None:
     named = [(path, found) for path in photos if (found := _AVOCADO_NAME.fullmatch(path.stem))]
     # Someone who has sorted these photos into folders means the folders.
     if len(named) > len(photos) / 2 and len({path.parent for path, _ in named}) == 1:
-        return _avocado([(path, int(found[1]), found[2], int(found[3]) - 1) for path, found in named]), []
+        return _avocado(named), []
     return None
 
 
@@ -51,15 +51,13 @@ def _jujube(folders: list[Path]) -> list[Entry]:
     return entries
 
 
-def _avocado(photos: list[tuple[Path, int, str, int]]) -> list[Entry]:
-    """A fruit's days in a stage share that stage's stretch of the growth-day scale evenly."""
-    spent: dict[tuple[str, int], set[int]] = defaultdict(set)
-    for _, day, fruit, stage in photos:
-        spent[fruit, stage].add(day)
+def _avocado(photos: list[tuple[Path, re.Match[str]]]) -> list[Entry]:
+    labels = [f"{number} {name}" for number, name in enumerate(AVOCADO_STAGES, 1)]
     entries = []
-    for path, day, fruit, stage in photos:
-        days = sorted(spent[fruit, stage])
-        growth_day = LAST_DAY / len(AVOCADO_STAGES) * (stage + (days.index(day) + 0.5) / len(days))
-        label = f"{stage + 1} {AVOCADO_STAGES[stage]}"
-        entries.append(Entry(path, label, fruit=fruit, growth_day=growth_day, calendar_day=day))
-    return entries
+    for path, name in photos:
+        storage, day, fruit, stage = name.groups()
+        celsius = parse_celsius(storage, path.name) if states_temperature(storage) else None
+        entries.append(
+            Entry(path, labels[int(stage) - 1], fruit=fruit, calendar_day=int(day), celsius=celsius)
+        )
+    return with_growth_days(entries, labels)

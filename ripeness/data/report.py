@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageOps
 from ripeness.data import order
 from ripeness.data.boxes import Boxed, NoLabels, read_boxes
 from ripeness.data.download import Progress
+from ripeness.data.labelling import Labelling
 from ripeness.data.layouts import list_folder
 from ripeness.data.published import read_published
 from ripeness.data.screening import screen
@@ -48,6 +49,7 @@ class DatasetReport:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     photos: dict[str, int] = field(default_factory=dict)  # by split
+    labelling: Labelling | None = None
 
     def remarks(self) -> list[str]:
         """All that there is to say beside the counts."""
@@ -64,12 +66,14 @@ class DatasetReport:
         return {"splits": splits, "classes": [row.name for row in self.rows], "notes": self.remarks()}
 
 
-def describe(folder: Path, kind: str | None, progress: Progress | None = None) -> DatasetReport:
+def describe(
+    folder: Path, kind: str | None, progress: Progress | None = None, labelling: Labelling | None = None
+) -> DatasetReport:
     """`kind` is the registry's: stages, classes or boxes. Without one: boxes if there are any, or stages."""
-    if kind is None and read_published(list_folder(folder)):
+    if kind is None and (labelling or read_published(list_folder(folder))):
         kind = "stages"
     try:
-        report = _folders(folder, kind, progress) if kind == "stages" else _boxes(folder, progress)
+        report = _folders(folder, kind, progress, labelling) if kind == "stages" else _boxes(folder, progress)
     except NoLabels:  # classes come as boxes named by class, or as folders
         if kind == "boxes":
             raise
@@ -81,8 +85,10 @@ def describe(folder: Path, kind: str | None, progress: Progress | None = None) -
     return report
 
 
-def _folders(folder: Path, kind: str, progress: Progress | None) -> DatasetReport:
-    survey = survey_folders(folder, progress)
+def _folders(
+    folder: Path, kind: str, progress: Progress | None, labelling: Labelling | None = None
+) -> DatasetReport:
+    survey = survey_folders(folder, progress, labelling)
     labels, warnings = survey.labels, []
     if kind == "stages":
         labels = order.known_order(survey) or []
@@ -103,7 +109,12 @@ def _folders(folder: Path, kind: str, progress: Progress | None) -> DatasetRepor
         rows.append(Row(label, name, {split: counts[split] for split in SPLITS}, thumbnails, shown))
     unreadable = _located(survey.screening.errors, folder)
     photos = {split: sum(row.counts[split] for row in rows) for split in SPLITS}
-    return DatasetReport(folder, kind, rows, unreadable, survey.duplicates, survey.notes, warnings, photos)
+    notes = list(survey.notes)
+    if kept_at := sorted({entry.celsius for entry in entries if entry.celsius is not None}):
+        notes.append(f"Storage temperatures: {', '.join(f'{each:g}' for each in kept_at)} °C.")
+    return DatasetReport(
+        folder, kind, rows, unreadable, survey.duplicates, notes, warnings, photos, labelling
+    )
 
 
 def _boxes(folder: Path, progress: Progress | None) -> DatasetReport:

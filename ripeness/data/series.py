@@ -7,10 +7,8 @@ from pathlib import Path
 
 from ripeness import paths
 from ripeness.data.archives import datasets_folder
-from ripeness.data.layouts import find_photos, list_folder
-from ripeness.data.metadata import add_metadata
-from ripeness.data.published import read_published
 from ripeness.data.staged import Item
+from ripeness.data.survey import read_labels
 from ripeness.days import stage_of
 
 
@@ -49,8 +47,7 @@ def example_series(crop: str, stages: int) -> list[Series]:
 @cache
 def _examples_in(folder: Path, stages: int) -> list[Series]:
     """Reads names alone, since `read_staged` decodes every photo."""
-    photos = list_folder(folder)
-    entries, _ = read_published(photos) or add_metadata(folder, find_photos(folder, photos))
+    entries, _ = read_labels(folder)
     items = [
         Item(e.path, stage_of(e.growth_day, stages), e.fruit, e.growth_day, e.calendar_day)
         for e in entries

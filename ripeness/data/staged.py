@@ -3,12 +3,14 @@
 import logging
 import os
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
 from ripeness.data import order
+from ripeness.data.growth import with_growth_days
+from ripeness.data.labelling import Labelling
 from ripeness.data.splits import SPLITS
 from ripeness.data.survey import Survey, survey_folders
 from ripeness.errors import InputError
@@ -26,6 +28,7 @@ class Item:
     growth_day: float | None = None
     calendar_day: float | None = None
     mask: Path | None = None  # 255 the centred fruit, 128 others of its kind, 0 the rest
+    celsius: float | None = None  # at which its fruit was kept
 
 
 @dataclass(frozen=True)
@@ -39,15 +42,18 @@ class StagedSet:
     test: list[Item]
 
 
-def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
+def read_staged(
+    folder: Path, stages: list[str] | None = None, labelling: Labelling | None = None
+) -> StagedSet:
     """Read any layout that `survey_folders` does. `stages` gives their order, and may leave some out."""
     folder = folder.absolute()
-    survey = survey_folders(folder)
+    survey = survey_folders(folder, labelling=labelling)
     labels = stage_labels(survey, stages)
     entries = [entry for label in labels for entry in survey.entries if entry.label == label]
-    # Growth days belong to one order of all the stages. Under another, they have to be inferred.
+    # Growth days belong to one order of all the stages. Under another, they are worked out again.
     days = [day for label in labels if (day := order.mean_day(survey, label)) is not None]
     dated = len(labels) == len(survey.labels) and all(a < b for a, b in pairwise(days))
+    entries = with_growth_days(entries if dated else [replace(e, growth_day=None) for e in entries], labels)
 
     @cache
     def masks(parent: Path) -> Path | None:
@@ -60,13 +66,13 @@ def read_staged(folder: Path, stages: list[str] | None = None) -> StagedSet:
     for entry in entries:
         mask = (mirror := masks(entry.path.parent)) and mirror / f"{entry.path.stem}.png"
         mask = mask if mask and os.path.lexists(mask) else None
-        stage, day = labels.index(str(entry.label)), entry.growth_day if dated else None
-        splits[entry.split].append(Item(entry.path, stage, entry.fruit, day, entry.calendar_day, mask))
+        known = entry.fruit, entry.growth_day, entry.calendar_day, mask, entry.celsius
+        splits[entry.split].append(Item(entry.path, labels.index(str(entry.label)), *known))
     train, val, test = splits.values()
-    names = order.names_of(labels)
+    names = order.stated_names(labels, stages)
     log.info(f"{folder.name}: {len(train)} training photos. Stages, least ripe first: {', '.join(names)}.")
-    if not dated and any(entry.growth_day is not None for entry in entries):
-        log.info("The stated growth days do not fit these stages, so days are inferred from the photos.")
+    if not dated and any(entry.growth_day is not None for entry in survey.entries):
+        log.info("The stated growth days do not fit these stages, so days come from the dates or the photos.")
     return StagedSet(folder.name, names, train, val or train, test)
 
 

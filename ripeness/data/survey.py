@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ripeness.data import splits
+from ripeness.data.dates import with_calendar_days
 from ripeness.data.download import Progress
+from ripeness.data.labelling import Labelling
 from ripeness.data.layouts import Entry, find_photos, list_folder
 from ripeness.data.metadata import add_metadata
+from ripeness.data.patterns import NamePattern
 from ripeness.data.published import read_published
 from ripeness.data.screening import Screening, screen
 from ripeness.errors import InputError
@@ -29,14 +32,18 @@ class Survey:
     found: list[Entry]  # every photo as it was read, before any was left out or held out
 
 
-def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
-    """Read class folders, a metadata.csv with a stage column, or one of the published sets."""
+def survey_folders(
+    folder: Path, progress: Progress | None = None, labelling: Labelling | None = None
+) -> Survey:
+    """Read class folders, a sheet with a stage column, names that fit a pattern, or a published set."""
     folder = folder.absolute()
-    photos = list_folder(folder)
-    found, notes = read_published(photos) or add_metadata(folder, find_photos(folder, photos))
+    found, notes = read_labels(folder, labelling)
     labelled = [entry for entry in found if entry.label]
     if not labelled:
-        raise InputError(f"The photos in {folder.name} have no labels. Put them in a folder for each.")
+        raise InputError(
+            f"The photos in {folder.name} have no labels. Put them in a folder for each, "
+            "or give a name pattern or a sheet."
+        )
     if len(labelled) < len(found):
         notes.append(f"Photos left out because they are in no class folder: {len(found) - len(labelled)}.")
     screening = screen([entry.path for entry in labelled], progress)
@@ -45,6 +52,8 @@ def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
         raise InputError(f"No photo in {folder.name} can be read. {next(iter(screening.errors.values()))}")
     if not any(entry.split == "train" for entry in entries):
         raise InputError(f"{folder.name} has no training photos, only validation or test ones.")
+    entries, dated = with_calendar_days(entries, labelling.date_order if labelling else None)
+    notes += dated
     entries, duplicates = _without_leaks(entries, screening)
     if not any(entry.split == "val" for entry in entries):
         entries = _with_validation(entries, screening, notes)
@@ -59,6 +68,17 @@ def survey_folders(folder: Path, progress: Progress | None = None) -> Survey:
         )
     labels = sorted({str(entry.label) for entry in entries})
     return Survey(labels, entries, duplicates, notes, screening, found)
+
+
+def read_labels(folder: Path, labelling: Labelling | None = None) -> tuple[list[Entry], list[str]]:
+    """What folders, names and sheets say of each photo, and notes. No photo is opened."""
+    photos, given = list_folder(folder), labelling or Labelling()
+    if not (given.pattern or given.sheet) and (published := read_published(photos)):
+        return published
+    found = find_photos(folder, photos)
+    found, unfit = NamePattern(given.pattern).label(found) if given.pattern else (found, [])
+    found, notes = add_metadata(folder, found, given.sheet)
+    return found, unfit + notes
 
 
 def _without_leaks(entries: list[Entry], screening: Screening) -> tuple[list[Entry], list[tuple[Path, Path]]]:

@@ -28,7 +28,7 @@ class StagedTask(Task[OptionsT]):
 
     def __init__(self, options: OptionsT, setup: Setup) -> None:
         super().__init__(options, setup)
-        self.staged = read_staged(setup.data, setup.stages)
+        self.staged = read_staged(setup.data, setup.stages, setup.labelling)
         sample = cut_sample(self.staged.train, min(96, options.max_photos))
         self.white = usual_white([each.light for each in sample])
         self.train = self._dataset("train", limited(self.staged.train, options.max_photos))

@@ -10,10 +10,11 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from ripeness import checkpoints, paths
+from ripeness.data.labelling import Labelling
 from ripeness.errors import InputError
 from ripeness.files import free_name, remove_own
 from ripeness.training.options import BaseOptions
-from ripeness.training.registry import options_for
+from ripeness.training.registry import TASKS, options_for
 from ripeness.training.run import CHECKPOINT_FILES, Run, Spec, Status
 
 DEFAULT_MINUTES = 5.0
@@ -29,11 +30,14 @@ def plan(
     device: str = "auto",
     stages: list[str] | None = None,
     options: dict[str, Any] | None = None,
+    labelling: Labelling | None = None,
 ) -> Spec:
     """Check a request, before a run is made. A zip is unpacked into the user's data sets."""
     checked = options_for(task, preset, options or {})
     if steps is not None and minutes is not None:
         raise InputError("Give a budget in steps or in minutes, not both.")
+    if labelling and not takes_labelling(task):
+        raise InputError(f"A name pattern, a sheet and a date order are for sliders, not for {task}.")
     data = Path(data).expanduser()
     if data.is_file():
         from ripeness.data.archives import import_zip
@@ -47,6 +51,7 @@ def plan(
             preset=preset,
             data=data.resolve(),
             stages=stages,
+            labelling=labelling,
             start=checkpoints.find(start).resolve() if start else None,
             device=device,
             steps=steps,
@@ -55,6 +60,10 @@ def plan(
         )
     except ValidationError:
         raise InputError("The budget must be above zero, and steps must be whole.") from None
+
+
+def takes_labelling(task: str) -> bool:
+    return TASKS[task].data == "stages" and not TASKS[task].study
 
 
 def create(folder: Path, spec: Spec) -> Run:

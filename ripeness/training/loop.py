@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from ripeness.data.labelling import labelling_of
 from ripeness.errors import InputError
 from ripeness.training import catalog, failures, locks
 from ripeness.training.mapped import unmapping
@@ -29,11 +30,15 @@ def train(
     *,
     device: str = "auto",
     stages: list[str] | None = None,
+    pattern: str | None = None,
+    sheet: str | Path | None = None,
+    date_order: str | None = None,
     queue: bool = True,
     **options: Any,
 ) -> Path:
     """Train a task on a data folder, in the new run folder `out`. Returns its checkpoint or results."""
-    spec = catalog.plan(task, data, preset, steps, minutes, start, device, stages, options)
+    labelling = labelling_of(pattern, sheet, date_order)
+    spec = catalog.plan(task, data, preset, steps, minutes, start, device, stages, options, labelling)
     return begin(spec, Path(out), queue)
 
 

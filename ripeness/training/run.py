@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from ripeness.data.labelling import Labelling
 from ripeness.errors import InputError
 from ripeness.files import PARTIAL, files_in, new_folder, write_bytes, write_text
 from ripeness.training import failures, locks
@@ -40,6 +41,7 @@ class Spec(BaseModel):
     preset: str
     data: Path
     stages: list[str] | None = None
+    labelling: Labelling | None = None
     start: Path | None = None
     device: str = "auto"
     steps: int | None = Field(default=None, ge=1)
@@ -100,6 +102,8 @@ class Run:
         with new_folder(folder) as partial:
             if spec.start:  # a copy, so that the run still resumes when the original is deleted or trained on
                 copy_checkpoint(spec.start, cls(partial).start)
+            if spec.labelling and (sheet := spec.labelling.sheet):  # likewise
+                write_bytes(partial / "sheet" / sheet.name, sheet.read_bytes())
             cls(partial).write_spec(spec)
         return cls(folder)
 
@@ -107,7 +111,17 @@ class Run:
         """The files in its folder that the run wrote, relative to it."""
         entry = TASKS.get(self.spec.task)
         own = re.compile("|".join(_RUN_FILES + _STUDY_FILES if entry and entry.study else _RUN_FILES))
-        return [path for path in files_in(self.folder) if own.fullmatch(path.as_posix())]
+        sheet = self.labelling and self.labelling.sheet
+        files = files_in(self.folder)
+        return [path for path in files if own.fullmatch(path.as_posix()) or self.folder / path == sheet]
+
+    @property
+    def labelling(self) -> Labelling | None:
+        """The spec's, with the run's own copy of the sheet."""
+        stated = self.spec.labelling
+        if stated and stated.sheet:
+            return stated.model_copy(update={"sheet": self.folder / "sheet" / stated.sheet.name})
+        return stated
 
     @property
     def name(self) -> str:

@@ -12,6 +12,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from ripeness.data.labelling import Labelling
 from ripeness.training.options import Options
 
 OptionsT = TypeVar("OptionsT", bound=Options)
@@ -26,6 +27,7 @@ class Setup:
     device: torch.device
     start: Path | None  # the checkpoint to start from
     stages: list[str] | None = None  # the order that the user stated, for `read_staged`
+    labelling: Labelling | None = None  # likewise
 
 
 @dataclass(frozen=True)

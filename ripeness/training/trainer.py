@@ -43,7 +43,9 @@ class Trainer:
         if session.main:
             _open_cache(session)
         start = self.run.start if self.spec.start else None
-        setup = Setup(self.spec.data, self.run.cache, self.device, start, self.spec.stages)
+        setup = Setup(
+            self.spec.data, self.run.cache, self.device, start, self.spec.stages, self.run.labelling
+        )
         with self.processes.state.main_process_first():  # it fills the cache for the others
             torch.manual_seed(self.options.seed)
             self.task: Task = resolve_name(TASKS[self.spec.task].task)(self.options, setup)
