@@ -17,6 +17,8 @@ from ripeness.files import check_empty, save_output, unique_stems
 FINDER = typer.Option("apple-finder", help="A checkpoint or run that finds apples.")
 GRADER = typer.Option("apple-grader", help="A checkpoint or run that grades them.")
 DEFECTS = typer.Option("apple-defects", help="A checkpoint or run that boxes their defects.")
+REPORT = typer.Option(None, "--report", metavar="FILE.html", help="Write the lot's report, to print or send.")
+LOT = typer.Option(None, help="The lot's name, for the report.")
 
 
 def grade(
@@ -25,6 +27,8 @@ def grade(
     as_csv: bool = typer.Option(False, "--csv", help="Print CSV, a row for each apple."),
     out: Path | None = typer.Option(None, help="A folder for the drawn photos, <stem>_graded.jpg."),
     coco: Path | None = typer.Option(None, help="A new folder for the results as a COCO data set."),
+    report_file: Path | None = REPORT,
+    lot: str | None = LOT,
     sensitivity: float = typer.Option(GradeSettings.sensitivity, help="0 to 1. Higher counts fainter marks."),
     moderate: float = typer.Option(
         GradeSettings.moderate, help="The damaged share from which damage is moderate."
@@ -50,8 +54,11 @@ def grade(
     from ripeness.apples import saving
     from ripeness.apples.inspector import Inspector
     from ripeness.apples.verdict import judge
+    from ripeness.lots.grades import grade_report
+    from ripeness.lots.report import check_report
     from ripeness.photos import list_photos, one_of_a_batch
 
+    check_report(report_file, lot)
     files, reports = list_photos(photos), []
     targets = saving.drawn_paths(files, out) if out else None
     inputs = {Path(os.path.realpath(file)) for file in files}  # resolve() would fail on a looping link
@@ -77,6 +84,8 @@ def grade(
         print(saving.to_csv(reports), end="")
     if coco:
         saving.save_coco(reports, coco)
+    if report_file:
+        print(f"Report: {grade_report(reports, settings).save(report_file, lot or '')}", file=sys.stderr)
     raise typer.Exit(int(any(report.error for report in reports)))
 
 

@@ -1,0 +1,1 @@
+"""A lot: many photos of fruit, summed up in one report."""
