@@ -87,6 +87,32 @@ def coffee() -> Image.Image:
     return studio.picture()
 
 
+def bananas() -> Image.Image:
+    studio = Studio(1600, 1200, 4)
+    studio.stone((216, 214, 210))
+    for at, angle in [((0.5, 0.23), -0.1), ((0.49, 0.53), 0.06)]:
+        skin = Skin((118, 152, 52), (140, 166, 60), length=5.2, gloss=0.12, bend=2)
+        stalk, tip = (_towards(_towards(at, angle, end * 0.068), angle - 1.57, 0.064) for end in (5.1, -5.1))
+        studio.stem([stalk, _towards(stalk, angle - 0.8, 0.07)], 0.014, (104, 124, 48))
+        studio.fruit(at, 0.068, angle, skin)
+        studio.stem([tip, _towards(tip, angle - 2.5, 0.008)], 0.011, (52, 42, 28))
+    return studio.picture()
+
+
+def strawberries() -> Image.Image:
+    studio = Studio(1600, 1200, 5)
+    studio.stone((218, 217, 216))
+    for at, radius, angle in [((0.3, 0.42), 0.17, -1.2), ((0.71, 0.41), 0.15, -1.9)]:
+        skin = Skin((214, 218, 150), (226, 220, 168), length=1.4, taper=-0.4, gloss=0.3, seeds=1)
+        studio.fruit(at, radius * 0.7, angle, skin)
+        top = _towards(at, angle, 0.9 * radius)
+        studio.stem([top, _towards(top, angle + 0.2, 0.08)], 0.007, (104, 134, 52))
+        for sepal in range(8):
+            studio.leaf(top, studio.rng.uniform(0.07, 0.1), angle + 0.5 * sepal - 1.75, (70, 116, 40), 0.2)
+    return studio.picture()
+
+
 if __name__ == "__main__":
-    for crop, draw in {"avocado": avocados, "tomato": tomatoes, "coffee": coffee}.items():
+    drawers = {"avocado": avocados, "tomato": tomatoes, "coffee": coffee}
+    for crop, draw in (drawers | {"banana": bananas, "strawberry": strawberries}).items():
         save_rendered(draw(), crop, crop)

@@ -21,6 +21,8 @@ class Skin:
     pebbles: float = 0.0
     lobes: float = 0.0
     gloss: float = 0.5
+    bend: float = 0.0  # how far the ends curve away, in radii
+    seeds: float = 0.0
 
 
 class Studio:
@@ -50,6 +52,7 @@ class Studio:
     def fruit(self, at: Point, radius: float, angle: float, skin: Skin) -> np.ndarray:
         """Draw a fruit with its stem end towards `angle`, and return its opacity."""
         along, across = self._turned(at, angle)
+        across = across + skin.bend * radius * ((along / radius / skin.length) ** 2 - 0.5)
         turn = np.arctan2(across, along)
         lobes = np.cos(5 * turn + np.sin(2 * turn)) * np.minimum(1, (along**2 + across**2) / radius**2)
         ripple = 1 + 0.012 * self.noise(0.8 / radius) + skin.lobes * lobes / 3
@@ -63,6 +66,11 @@ class Studio:
         albedo = _linear(skin.colour) + patches[..., None] * (_linear(skin.blush) - _linear(skin.colour))
         albedo *= np.exp((0.17 * skin.pebbles + 0.012) * bumps)[..., None]
         albedo *= 1 - 0.7 * skin.pebbles * np.clip(self.noise(20 / radius) - 1.7, 0, 1)[..., None]
+        if skin.seeds:  # in slanting rows, each in a pit
+            rows, turns = 15 * np.arcsin(u.clip(-1, 1)), 13 * np.arcsin((across / width).clip(-1, 1))
+            pits = skin.seeds * np.clip(np.cos(rows) * np.cos(turns), 0, 1)
+            height -= 0.02 * radius * pits**2
+            albedo += (pits**6).clip(0, 1)[..., None] * (_linear((150, 135, 40)) - albedo)
         return self._add(albedo, height, depth * width / 2, skin.gloss, radius)
 
     def leaf(self, base: Point, length: float, angle: float, colour: Colour, width: float = 0.22) -> None:

@@ -18,7 +18,7 @@ from ripeness.evaluation.scores import Scores, mean, rounded
 from ripeness.nn.grids import as_tensor, grid
 from ripeness.nn.pretrained import INCEPTION, inception_features, lpips_distance, lpips_vgg, pretrained
 from ripeness.nn.resizing import centre_square
-from ripeness.photos import Photo, open_photo
+from ripeness.photos import Photo, open_photo, photos_in
 from ripeness.ripening.crops import NoFruitError
 from ripeness.ripening.ripener import Ripening, age
 
@@ -46,7 +46,7 @@ def evaluate_ripening(
     if series:
         scores |= _pair_scores(crop, staged, series, networks)
     if backgrounds:
-        scores["pasted"] = pasted_scores([item for item in items if item.stage == 0], backgrounds)
+        scores["pasted"] = pasted_scores([item for item in items if item.stage == 0], photos_in(backgrounds))
     return rounded(scores)
 
 

@@ -1,5 +1,6 @@
-"""Is the right fruit found, outlined and named, with no crop given? docs/results.md defines each score."""
+"""Is the right fruit found, outlined and named, with no crop given? docs/results-ripen.md defines each score."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +11,9 @@ from tqdm import tqdm
 
 from ripeness import paths
 from ripeness.apples.inspector import Inspector
+from ripeness.data.staged import Item
 from ripeness.errors import InputError
+from ripeness.evaluation.ripening_scenes import pasted_scores, plain_scores
 from ripeness.evaluation.scores import Scores, mean, rounded
 from ripeness.photos import photos_in
 from ripeness.ripening.crops import NoFruitError, Sight, crop_folders
@@ -43,7 +46,27 @@ def evaluate_seeing(data: Path) -> Scores:
         for name, groups in results.items()
     }
     overlaps = [outline_iou(photo) for photo in sorted(data.glob("produce/outlines/*[13579].jpg"))]
-    return rounded(scores | {"outline_iou": {"mean": mean(overlaps), "photos": len(overlaps)}})
+    scores["outline_iou"] = {"mean": mean(overlaps), "photos": len(overlaps)}
+    return rounded(scores | ripened_scores(data))
+
+
+def ripened_scores(data: Path) -> Scores:
+    """Pasted avocados on two kinds of ground, and green and yellow bananas as they were photographed."""
+    unripe = [Item(path, 0) for path in sorted(data.glob("avocado/test/0_*/*.jpg"))]
+    others = [
+        *photos_in(data / "apples/grades/test/other"),
+        *sorted(data.glob("apples/find/test/images/other_*")),
+    ]
+    grounds: dict[str, list[Path]] = {"pasted_on_cartons": [], "pasted_on_produce": []}
+    for photo in others:
+        if not re.search("Avocado|Banana|Tomato", photo.name):
+            grounds[
+                "pasted_on_cartons"
+                if re.search("Milk|ghurt|Juice|Cream|Tropicana", photo.name)
+                else "pasted_on_produce"
+            ].append(photo)
+    scores: Scores = {name: pasted_scores(unripe, photos) for name, photos in grounds.items()}
+    return scores | {"bananas": plain_scores(sorted(data.glob("banana/test/[01]_*/*.jpg")))}
 
 
 def outline_iou(photo: Path) -> float:
