@@ -16,9 +16,9 @@ from benchmarks.browser import chromium, running_app
 from pages.ripen.preview import preview
 from ripeness.data.studio import Skin, Studio
 from ripeness.ripening.export import save_frames
-from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan.generator import PaperGenerator
 from ripeness.ripening.methods.ripenessgan.options import PRESETS
+from ripeness.ripening.networks import load_networks
 
 # Moves a slider through 30 days, and times each move until `drawn` says that the new picture is there.
 STEPS = """async ([slider, drawn]) => {
@@ -82,17 +82,17 @@ def make_photo(path: Path, size: tuple[int, int], across: int) -> Path:
 def time_generators() -> float:
     fruit, days = torch.rand(1, 192, 192, 4).permute(0, 3, 1, 2), torch.arange(57.0)[None]
     paper = PaperGenerator(5, PRESETS["paper"].widths).eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    ours = load_method("avocado").generator
+    ours, pixels, wanted = load_networks("avocado").generate, fruit.contiguous().numpy(), days.numpy()
     theirs = timed(lambda: paper(fruit, days[:, 0], days[:, 42:43]), 20)
     report(
         "Generator, one frame",
-        timed(lambda: ours(fruit, days[:, 0], days[:, 42:43]), 200),
+        timed(lambda: ours(pixels, wanted[:, 0], wanted[:, 42:43]), 200),
         "`paper` preset",
         theirs,
     )
     report(
         "Generator, each of 57 frames",
-        timed(lambda: ours(fruit, days[:, 0], days)) / 57,
+        timed(lambda: ours(pixels, wanted[:, 0], wanted)) / 57,
         "`paper` preset",
         theirs,
     )

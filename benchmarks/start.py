@@ -3,13 +3,15 @@
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 
 from playwright.sync_api import Browser
 
 from benchmarks.browser import app_process, chromium
+from ripeness.data.examples import examples
 
-PEER = "`import torch, gradio`"
+PEER = "`import gradio`"
 
 
 def python_seconds(*arguments: object) -> float:
@@ -21,9 +23,15 @@ def python_seconds(*arguments: object) -> float:
 def one_start(browser: Browser) -> tuple[dict[str, float], float]:
     """Seconds to each moment of a start, and the MB that the app then holds."""
     times = {
-        PEER: python_seconds("-c", "import torch, gradio"),
+        PEER: python_seconds("-c", "import gradio"),
+        "`import torch, timm`": python_seconds("-c", "import torch, timm"),
         "`ripeness --help`": python_seconds("-m", "ripeness", "--help"),
     }
+    photo = examples("avocado")[0].path
+    times["`ripeness age`, one photo"] = python_seconds("-m", "ripeness", "age", photo)
+    with tempfile.TemporaryDirectory() as out:
+        ripen = "-m", "ripeness", "ripen", photo, "--day", 42, "--out", out
+        times["`ripeness ripen`, one photo"] = python_seconds(*ripen)
     with browser.new_page() as page:
         began = time.perf_counter()
         with app_process() as (address, process):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -32,7 +34,7 @@ class Config(BaseModel):
 
 
 def find(name: str | Path) -> Path:
-    """The checkpoint that a shipped name, a checkpoint folder, a run folder or a run's name stands for."""
+    """The checkpoint for a shipped name, its own or its run's folder, a run's name or a Hub `user/model`."""
     places = [Path(name), paths.runs_folder() / name]
     if isinstance(name, str) and name == Path(name).name:
         places.insert(0, paths.CHECKPOINTS / name)
@@ -40,8 +42,23 @@ def find(name: str | Path) -> Path:
         for folder in (place, place / "checkpoint"):
             if (folder / "config.json").is_file():
                 return folder
+    owner = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", name) if isinstance(name, str) else None
+    # A mistyped path is not sent to the Hub.
+    if (
+        owner
+        and owner[1] not in ("runs", "checkpoints")
+        and not any(place.parent.exists() for place in places)
+    ):
+        return _from_hub(owner[0])
     shipped = ", ".join(sorted(config.parent.name for config in paths.CHECKPOINTS.glob("*/config.json")))
     raise InputError(f"No weights at '{name}'. Give a checkpoint or run folder, or one of: {shipped}.")
+
+
+@cache
+def _from_hub(repo: str) -> Path:
+    from ripeness.hub import download
+
+    return download(repo, read_config)
 
 
 def name_of(checkpoint: Path) -> str:
@@ -139,4 +156,8 @@ def save(folder: Path, config: Config, model: nn.Module, card: str) -> None:
     with atomic(folder / "model.safetensors") as partial:
         save_file(weights, partial)
     write_text(folder / "README.md", card)
+    write_config(folder, config)
+
+
+def write_config(folder: Path, config: Config) -> None:
     write_text(folder / "config.json", config.model_dump_json(indent=1, exclude_none=True) + "\n")

@@ -93,6 +93,8 @@ def each_photo(inputs: Photo | Iterable[Photo]) -> Iterator[Photo]:
             listed.update(found)
             yield from found
         else:
+            with suppress(InputError):  # which the work on this photo will report
+                each = as_source(each)  # now, as the caller may close the file or reuse the array
             yield each
 
 

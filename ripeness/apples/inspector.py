@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from ripeness.apples import names
 from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, out_of
 from ripeness.apples.detections import FLOOR, Detections, decode
 from ripeness.apples.finder import Finder, distinct
 from ripeness.apples.runtime import Model
+from ripeness.errors import InputError
 from ripeness.nn.resizing import resize_by_halves
-from ripeness.photos import Photo, PhotoError, one_of_a_batch, open_photo, photo_size
+from ripeness.photos import Photo, Source, as_source, file_of, one_of_a_batch, open_photo, photo_size
 from ripeness.seeing.finder import features_in
 from ripeness.seeing.naming import namer
 
@@ -48,6 +48,7 @@ class Inspection:
     sightings: list[Sighting] = field(default_factory=list)
     error: str | None = None
     crowded: bool = False  # the finder reached its limit
+    source: Source | None = field(default=None, repr=False)
 
 
 class Inspector:
@@ -66,6 +67,7 @@ class Inspector:
         )
 
     def inspect(self, photo: Photo) -> Inspection:
+        photo = as_source(photo)
         size = photo_size(photo)
         pixels = _decoded(photo, size, FIRST_SIDE)
         found = self.finder(pixels, FAINT)
@@ -78,10 +80,10 @@ class Inspector:
         boxes, chances = (found.boxes[apples], chances[apples]) if len(apples) else self._close_up(pixels)
         named = self._named_apples(pixels, boxes)
         sightings = [self.examine(pixels, *apple) for apple in zip(boxes[named], chances[named], strict=True)]
-        file = "" if isinstance(photo, Image.Image) else str(photo)
-        return Inspection(file, size, sightings, crowded=found.at_limit and len(sightings) > 1)
+        crowded = found.at_limit and len(sightings) > 1
+        return Inspection(file_of(photo), size, sightings, crowded=crowded, source=photo)
 
-    def inspect_all(self, photos: Iterable[Path]) -> Iterator[Inspection]:
+    def inspect_all(self, photos: Iterable[Photo]) -> Iterator[Inspection]:
         """In order, two at a time so that one decodes while the other runs. A bad file gets its error."""
         with ThreadPoolExecutor(2) as pool:
             waiting: deque[Future[Inspection]] = deque()
@@ -151,12 +153,12 @@ class Inspector:
         scores = namer().scores(features_in(pixels, boxes), areas(boxes).tolist())
         return (scores.behind(kind) < BEHIND) & (scores.of(kind) > LEAST)
 
-    def _inspect_or_say(self, photo: Path) -> Inspection:
+    def _inspect_or_say(self, photo: Photo) -> Inspection:
         try:
             with one_of_a_batch(photo):
                 return self.inspect(photo)
-        except PhotoError as error:
-            return Inspection(str(photo), error=str(error))
+        except InputError as error:
+            return Inspection(file_of(photo), error=str(error))
 
 
 def _decoded(photo: Photo, size: tuple[int, int], side: float) -> np.ndarray:

@@ -3,12 +3,16 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ripeness.errors import InputError
+import numpy as np
+from PIL import Image
 
-Box = tuple[int, int, int, int]  # x0, y0, x1, y1 in the upright photo's pixels
+from ripeness.errors import InputError
+from ripeness.photos import Source
+from ripeness.results import CORNERS, Box, Result
 
 LEVELS = ("none", "slight", "moderate", "severe")
 UNSURE_BELOW = 0.75
+_FINDINGS = ("grade", "confidence", "unsure", "damage_share", "damage_level")
 
 
 @dataclass(frozen=True)
@@ -57,17 +61,38 @@ class Apple:
 
 
 @dataclass(frozen=True)
-class GradeReport:
+class GradeReport(Result):
     """One photo's apples, the largest first, or why it could not be read."""
+
+    COLUMNS = ("file", "apple", *_FINDINGS, "defects", *CORNERS)
 
     file: str
     size: tuple[int, int] = (0, 0)
     apples: list[Apple] = field(default_factory=list)
     error: str | None = None
     note: str | None = None  # why the list of apples may not be whole
+    source: Source | None = field(default=None, repr=False, compare=False)
 
     def as_json(self) -> dict[str, Any]:
         if self.error:
             return {"file": self.file, "error": self.error}
         note = {"note": self.note} if self.note else {}
         return {"file": self.file, "apples": [asdict(apple) for apple in self.apples], **note}
+
+    def rows(self) -> list[dict[str, Any]]:
+        rows = []
+        for number, apple in enumerate(self.apples, 1):
+            findings = (getattr(apple, name) for name in _FINDINGS)
+            cells = self.file, number, *findings, len(apple.defects), *apple.box
+            rows.append(dict(zip(self.COLUMNS, cells, strict=True)))
+        return rows
+
+    def draw(self, photo: Image.Image) -> Image.Image:
+        from ripeness.apples.drawing import draw
+
+        return draw(photo, self)
+
+    def _masks(self, photo: np.ndarray) -> np.ndarray:
+        from ripeness.apples.masks import masks_in
+
+        return masks_in(photo, [apple.box for apple in self.apples])

@@ -24,7 +24,7 @@ def judge(inspection: Inspection, settings: GradeSettings) -> GradeReport:
     sightings = sorted(inspection.sightings, key=lambda sighting: -areas(sighting.box))
     apples = [judge_apple(sighting, inspection.size, settings) for sighting in sightings]
     note = CROWDED if inspection.crowded else None
-    return GradeReport(inspection.file, inspection.size, apples, inspection.error, note)
+    return GradeReport(inspection.file, inspection.size, apples, inspection.error, note, inspection.source)
 
 
 def judge_apple(sighting: Sighting, size: tuple[int, int], settings: GradeSettings) -> Apple:

@@ -10,8 +10,8 @@ from huggingface_hub.errors import HfHubHTTPError
 
 from ripeness import paths
 from ripeness.errors import InputError
+from ripeness.hub import hub_errors
 from ripeness.training.catalog import CHECKPOINT_FILES
-from ripeness.training.hub import hub_errors
 
 # Only what these name goes up, so a run, a data set or a token left in the checkout never does.
 PACKAGE_FILES = ["**/*.py", "examples/*.csv", "examples/*/synthetic-*.jpg", "studies/measured/*.json"]

@@ -1,4 +1,4 @@
-"""`ripeness ripen`, `age`, and `evaluate ripening`, `stages` and `seeing`."""
+"""`ripeness ripen`, `age`, `calendar`, and `evaluate ripening`, `calendar`, `stages` and `seeing`."""
 
 import json
 import os
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ripeness.ripening.ages import Age
 
 PHOTOS = typer.Argument(metavar="PHOTO_OR_DIR...", help="Photos, or folders of them.")
-WEIGHTS = "A shipped crop, a run or a checkpoint folder."
+WEIGHTS = "A shipped crop, a run, a checkpoint folder or user/model on the Hub."
 CROP = typer.Option(None, help=WEIGHTS, show_default="the one that the photo mostly shows")
 INSIST = typer.Option(False, "--insist", help="Use --crop even on fruit that looks like another kind.")
 
@@ -137,6 +137,27 @@ def _in_words(age: "Age") -> str:
                 f"  {number}: day {fruit.growth_day:.1f}, {fruit.stage}. {in_words(fruit)}".rstrip(". ")
             )
     return "\n".join(lines)
+
+
+def calendar(
+    crop: str = typer.Option(help="A run or a checkpoint folder. Its config.json gets the calendar."),
+    data: Path = typer.Option(help="A staged data set of dated series."),
+) -> None:
+    """Fit a calendar to weights that exist. Training on dated series does this by itself."""
+    from ripeness.evaluation.calendar import add_calendar
+
+    print(add_calendar(crop, data).summary())
+
+
+def score_calendar(
+    data: Path = typer.Option(help="A staged data set of dated series."),
+    crop: str = typer.Option("avocado", help=WEIGHTS),
+    split: str = typer.Option("test", help="val or test."),
+) -> None:
+    """Score the days until ripe and overripe, by storage and beside a constant guess, and print JSON."""
+    from ripeness.evaluation.calendar import evaluate_calendar
+
+    print(json.dumps(evaluate_calendar(crop, data, split), indent=1))
 
 
 def evaluate(

@@ -61,19 +61,24 @@ class Calendar(BaseModel):
         reach = 3 if len(stated) > 1 else 2
         return (stated[0] - reach, stated[-1] + reach) if stated else None
 
-    def check(self, celsius: float | None) -> None:
+    def answers(self, celsius: float | None) -> bool:
         if not self.limits:
-            if celsius is not None:
-                raise InputError(
-                    "This crop's dated photos state no temperature. Give none, and its forecast is for "
-                    "fruit stored as they were."
-                )
-        elif celsius is None or not self.limits[0] <= celsius <= self.limits[1]:
-            measured = " and ".join(f"{each:g}" for each in self.temperatures)
+            return celsius is None
+        return celsius is not None and self.limits[0] <= celsius <= self.limits[1]
+
+    def check(self, celsius: float | None) -> None:
+        if self.answers(celsius):
+            return
+        if not self.limits:
             raise InputError(
-                f"This crop's calendar was measured at {measured} °C. "
-                f"Give a temperature from {self.limits[0]:g} to {self.limits[1]:g} °C."
+                "This crop's dated photos state no temperature. Give none, and its forecast is for "
+                "fruit stored as they were."
             )
+        measured = " and ".join(f"{each:g}" for each in self.temperatures)
+        raise InputError(
+            f"This crop's calendar was measured at {measured} °C. "
+            f"Give a temperature from {self.limits[0]:g} to {self.limits[1]:g} °C."
+        )
 
     def forecast(self, growth_day: float, celsius: float | None) -> tuple[Range, Range | None]:
         """The days until ripe and until overripe, 0 once past. None if the crop was not seen to get there."""

@@ -23,6 +23,7 @@ from ripeness.ripening.canvas import apart, changes_between, paint
 from ripeness.ripening.crops import WORKING_SIDE, Sight
 from ripeness.ripening.methods.registry import crop_of
 from ripeness.ripening.networks import Networks, check_request, load_networks
+from ripeness.seeing.edges import Outline
 from ripeness.seeing.fruit import solidity, to_square
 
 FRAME_PIXELS = 40_000_000  # frames are made in groups of about this many pixels
@@ -131,10 +132,13 @@ class Ripening:
     def _cut_for(self, networks: Networks) -> None:
         self.networks, self.config = networks, networks.config
         self.outlines = self._each(lambda fruit: fruit.outline(self.working), self.fruits)
-        cuts = self._each(lambda outline: to_square(*outline.cut(), self.config.size), self.outlines)
+        cuts = self._each(self._square, self.outlines)
         self.squares, self.places = zip(*cuts, strict=True)
         self.gains = np.append(self.light.gains(self.config.white), 1).astype(np.float32)[:, None, None]
         vars(self).pop("own_days", None)
+
+    def _square(self, outline: Outline) -> tuple[np.ndarray, tuple[slice, slice]]:
+        return to_square(*outline.cut(), self.config.size)
 
     def _input(self, square: np.ndarray) -> np.ndarray:
         """A batch of one fruit, as it would look in the light of the networks' training photos."""
@@ -150,8 +154,13 @@ class Ripening:
     @cached_property
     def own_days(self) -> np.ndarray:
         """Each fruit's estimated growth day, largest fruit first."""
-        days = self._each(lambda square: self.networks.estimate(self._input(square)), self.squares)
-        return np.concatenate(days).clip(0, LAST_DAY)
+
+        def read(square: np.ndarray) -> np.ndarray:
+            """The mean over mirror images depends less on how the fruit happens to lie."""
+            views = [self._input(np.flip(square, axes)) for axes in ((), (0,), (1,), (0, 1))]
+            return self.networks.estimate(np.concatenate(views)).mean()
+
+        return np.array(self._each(read, self.squares), np.float32).clip(0, LAST_DAY)
 
     @property
     def age(self) -> Age:

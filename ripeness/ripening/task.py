@@ -1,5 +1,7 @@
 """What every task that ripens fruit shares: the cut-out photos, their colour range and the sample grid."""
 
+import logging
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +14,7 @@ from ripeness.days import FILMSTRIP, LAST_DAY
 from ripeness.errors import InputError
 from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by_day
 from ripeness.nn.grids import grid
+from ripeness.ripening.calendar_fit import fit_calendar
 from ripeness.ripening.cutouts import cut_sample
 from ripeness.ripening.dataset import FruitDataset, limited
 from ripeness.ripening.layers import on_backdrop
@@ -19,6 +22,7 @@ from ripeness.ripening.options import StagedOptions
 from ripeness.seeing.light import usual_white
 from ripeness.training.task import Setup, Task
 
+log = logging.getLogger(__name__)
 OptionsT = TypeVar("OptionsT", bound=StagedOptions)
 MOST_VALIDATION = 700
 
@@ -32,7 +36,10 @@ class StagedTask(Task[OptionsT]):
         sample = cut_sample(self.staged.train, min(96, options.max_photos))
         self.white = usual_white([each.light for each in sample])
         self.train = self._dataset("train", limited(self.staged.train, options.max_photos))
-        self.val = self._dataset("val", limited(self.staged.val, min(options.max_photos, MOST_VALIDATION)))
+        held_out = limited(self.staged.val, min(options.max_photos, MOST_VALIDATION))
+        self.val = self._dataset("val", held_out)
+        self.val_photos = [held_out[row].path for row in self.val.rows]
+        self.readings: dict[Path, float] = {}  # their estimated days, at the last validation
         for number, stage in enumerate(self.staged.stages):
             if number not in self.train.stages:
                 raise InputError(f"No fruit could be cut out of the photos of '{stage}'.")
@@ -58,6 +65,7 @@ class StagedTask(Task[OptionsT]):
         for sources in np.array_split(rng.permutation(len(self.val)), len(self.val) // 16 + 1):
             fruits, days = self.val.batch(sources, device)
             own = model.estimator(fruits).clamp(0, LAST_DAY)
+            self.readings.update(zip((self.val_photos[i] for i in sources), own.tolist(), strict=True))
             misses.append((own - days).abs())
             if 16 * len(errors) < ripened:
                 real, day = self.val.batch(self.val.partners(rng, sources)[0], device)
@@ -76,4 +84,7 @@ class StagedTask(Task[OptionsT]):
         )
 
     def describe(self, model: Any) -> dict[str, Any]:
-        return model.config.model_dump()
+        calendar = fit_calendar(self.staged, self.readings)
+        if calendar:
+            log.info(f"Calendar fitted. {calendar.summary()}")
+        return model.config.model_copy(update={"calendar": calendar}).model_dump()

@@ -84,7 +84,7 @@ def troubled(request, site, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", PATIENCE)
         monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", PATIENCE)
         monkeypatch.setattr(file_download, "_ETAG_RETRY_TIMEOUT", PATIENCE)
-        monkeypatch.setattr(hub, "SILENT_SECONDS", PATIENCE)
+        monkeypatch.setattr("ripeness.hub.SILENT_SECONDS", PATIENCE)
         fetch = download.urlopen  # a call that sets no limit of its own is an error here
         monkeypatch.setattr(download, "urlopen", lambda url, timeout: fetch(url, timeout=PATIENCE))
     return site
@@ -108,6 +108,20 @@ def test_a_pull_needs_a_config_but_no_model_card(site):
     site.files = shipped_files()
     del site.files["README.md"]
     assert hub.pull("lab/grader").has_weights
+
+
+def test_weights_load_by_their_hub_name(site, three_apples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="holds no weights"):
+        ripeness.Inspector(grader="lab/empty")
+    site.files = shipped_files()
+    assert ripeness.grade(three_apples, ripeness.Inspector(grader="lab/named")) == ripeness.grade(
+        three_apples
+    )
+    (tmp_path / "mine").mkdir()
+    for mistyped in ("mine/grader", "runs/grader", "./lab/named"):
+        with pytest.raises(InputError, match="No weights at"):
+            checkpoints.find(mistyped)
 
 
 def test_a_failed_push_says_so_and_keeps_the_run(troubled, toy, tmp_path):
