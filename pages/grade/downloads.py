@@ -1,16 +1,18 @@
-"""The Grade tab's three downloads."""
+"""The Grade tab's downloads."""
 
 import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from pages.grade.lot import Lot, judged
+from pages.grade.lot import Lot, judged, settings_of
 from pages.server import upkeep
 from pages.server.errors import plain_errors
+from pages.shared import lots
 from ripeness.apples import saving
 from ripeness.apples.reports import GradeReport
 from ripeness.errors import InputError
+from ripeness.lots.grades import grade_report
 
 
 @plain_errors()
@@ -38,6 +40,12 @@ def save_coco(lot: Lot, *settings: float) -> str:
     with tempfile.TemporaryDirectory() as temporary:
         saving.save_coco(_readable(lot, *settings), Path(temporary))
         return shutil.make_archive(str(upkeep.output_folder() / "graded-coco"), "zip", temporary)
+
+
+@plain_errors()
+def save_report(today: str, name: str, lot: Lot, *settings: float) -> str:
+    _readable(lot, *settings)
+    return lots.save(grade_report(judged(lot.inspections, *settings), settings_of(*settings)), name, today)
 
 
 def _readable(lot: Lot, *settings: float) -> list[GradeReport]:

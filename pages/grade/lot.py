@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ripeness.apples.inspector import Inspection
 
 MODELS = {"finder": "apple-finder", "grader": "apple-grader", "defects": "apple-defects"}  # by task
-OWNER_PHOTOS, VISITOR_PHOTOS = 2000, 200  # a lot holds up everyone else's
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,12 @@ def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progres
     return Lot(files, models, inspections, first)
 
 
-def judged(
-    inspections: list[Inspection], sensitivity: float, moderate: float | None, severe: float | None
-) -> list[GradeReport]:
+def settings_of(sensitivity: float, moderate: float | None, severe: float | None) -> GradeSettings:
+    return GradeSettings(sensitivity, (moderate or 0) / 100, (severe or 0) / 100)
+
+
+def judged(inspections: list[Inspection], *typed: float) -> list[GradeReport]:
     from ripeness.apples.verdict import judge
 
-    settings = GradeSettings(sensitivity, (moderate or 0) / 100, (severe or 0) / 100)
+    settings = settings_of(*typed)
     return [judge(inspection, settings) for inspection in inspections]

@@ -8,18 +8,18 @@ from typing import Any
 import gradio as gr
 
 from pages.grade import downloads, recent, studies, views
-from pages.grade.lot import MODELS, OWNER_PHOTOS, VISITOR_PHOTOS, Lot, inspect_lot, judged
+from pages.grade.lot import MODELS, Lot, inspect_lot, judged
 from pages.server import access
 from pages.server.errors import plain_errors
-from pages.shared import picker
+from pages.shared import lots, picker
 from pages.shared.choices import refreshed
 from pages.shared.events import PRIVATE, QUIET, SAVE_FILE
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.data.examples import examples
 from ripeness.errors import InputError
+from ripeness.lots.grades import LIMITS
 
 PROGRESS = gr.Progress()
-LIMITS_NOTE = "A photo shows one side of the skin: not the far side, internal browning, firmness or sugar."
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
@@ -30,7 +30,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             picture = gr.Image(
                 show_label=False, interactive=False, buttons=["fullscreen"], elem_id="grade-picture"
             )
-            gr.Markdown(LIMITS_NOTE, elem_classes="note")
+            gr.Markdown(LIMITS, elem_classes="note")
         with gr.Column(scale=2, min_width=280):
             upload = picker.photo_input("Upload one photo or many", many=True)
             gallery = picker.example_gallery(lambda: examples("apple"), [], [tab.select])
@@ -81,6 +81,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             gr.Button("Download annotated photos", size="md"): downloads.save_drawn,
             gr.Button("Download COCO data set", size="md"): downloads.save_coco,
         }
+    lots.report_button(downloads.save_report, [lot, sensitivity, *levels], file, table)
     studies.build()
 
     settings = [sensitivity, *levels]
@@ -127,7 +128,7 @@ def _open(
 def _upload(
     earlier: Lot, files: list[str], finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS
 ) -> Lot:
-    if len(files) > (most := OWNER_PHOTOS if access.is_owner() else VISITOR_PHOTOS):
+    if len(files) > (most := lots.most_photos()):
         gr.Warning(f"The page takes {most:,} photos at a time, so these {len(files):,} were not graded.")
         return earlier
     lot = inspect_lot([Path(file) for file in files], (finder, grader, defects), progress)

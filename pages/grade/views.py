@@ -14,9 +14,10 @@ from pages.server import upkeep
 from pages.server.errors import plain_errors
 from pages.shared import look
 from ripeness.apples import names
-from ripeness.apples.drawing import COLOURS, colour, draw, percent
+from ripeness.apples.drawing import colour, draw, percent
 from ripeness.apples.reports import LEVELS, GradeReport
 from ripeness.apples.saving import NO_APPLE
+from ripeness.lots.grades import LEVEL_COLOURS
 from ripeness.photos import open_photo
 from ripeness.words import counted
 
@@ -24,7 +25,6 @@ MAX_TILES = 120
 HEADERS = ["Apple", "Grade", "Confidence", "Damage", "Defects", "Note", "Photo"]
 # In pixels, so that a long note wraps and leaves Photo in view, and a phone scrolls sideways.
 WIDTHS: list[str | int] = [80, 100, 120, 145, 95, 210, 180]
-LEVEL_COLOURS = [COLOURS[names.RIPE], "#F2B27F", COLOURS[names.DEFECTIVE], "#8F3F00"]
 
 
 def alert(message: str) -> str:

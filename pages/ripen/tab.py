@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 import gradio as gr
 from plotly.graph_objects import Figure
 
+from pages.ripen import lot as lot_panel
 from pages.ripen.chart import colour_chart
+from pages.ripen.forecast import forecast
 from pages.server import access, upkeep
 from pages.server.errors import plain_errors
 from pages.shared import look
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 SCALE_NOTE = "Growth day is a ripeness scale that a crop's stages share evenly, not a calendar."
 CHART_NOTE = (
-    "**Colour by day.** Lines: this photo's fruit. Bands: the middle 80% of the real training fruits."
+    "**Colour by day.** Lines: the chosen fruit, or all. Bands: the middle 80% of the real training fruits."
 )
 
 
@@ -31,17 +33,37 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     with gr.Row():
         with gr.Column(scale=5, min_width=320):
             viewer = look.viewer("ripen")
+            with gr.Row(equal_height=True):
+                celsius = gr.Number(
+                    None, label="Storage temperature (°C)", placeholder="For dates", scale=0, min_width=210
+                )
+                calendar_note = gr.HTML(elem_id="ripen-calendar")
+            gr.HTML(
+                '<ol class="fruit-list" aria-label="Fruits"></ol>', apply_default_css=False, padding=False
+            )
             gr.Markdown(SCALE_NOTE, elem_classes="note")
         with gr.Column(scale=2, min_width=280, elem_id="ripen-side"):
-            picker = PhotoPicker("ripen", access.crops, _examples, [demo.load, tab.select])
+            picker = PhotoPicker("ripen", access.crops, _examples, [demo.load, tab.select], many=True)
             frame = gr.Button("Download this day (PNG, full size)", size="md", interactive=False)
             timelapse = gr.Button("Download time-lapse (GIF)", size="md", interactive=False)
+    tiles = lot_panel.build(picker.picked, viewer, celsius, file)
     gr.Markdown(CHART_NOTE)
     chart = gr.Plot(show_label=False, container=False)
 
-    picker.show_in(viewer, demo.load, _show)
+    picker.show_in(viewer, demo.load, _show, tiles)
     shown, with_curve = [chart, frame, timelapse], "() => window.ripenViewer.curve()"
     viewer.input(_chart, curve, shown, js=with_curve, trigger_mode="always_last", **QUIET)
+    dates, with_days = gr.JSON(visible=False), "(_, celsius) => [window.ripenViewer.days(), celsius]"
+    dated = gr.on(
+        [viewer.input, celsius.change],
+        forecast,
+        [curve, celsius],
+        [dates, calendar_note],
+        js=with_days,
+        trigger_mode="always_last",
+        **QUIET,
+    )
+    dated.success(None, dates, js="dates => window.ripenViewer.date(dates)")
     with_day = "picked => [picked, window.ripenViewer.day()]"
     for saving in (
         frame.click(_save_frame, [picker.picked, day], file, js=with_day, show_progress_on=viewer, **PRIVATE),

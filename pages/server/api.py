@@ -21,6 +21,8 @@ def build() -> None:
         insist = gr.Checkbox(False, label="insist")
         sensitivity = gr.Number(GradeSettings.sensitivity, label="sensitivity")
         gr.Button().click(ripen_photo, [photo, crop, day, insist], frame, api_name="ripen")
+        celsius = gr.Number(None, label="celsius")
+        gr.Button().click(age_photo, [photo, crop, celsius, insist], report, api_name="age")
         gr.Button().click(grade_photo, [photo, sensitivity], report, api_name="grade")
 
 
@@ -39,6 +41,22 @@ def ripen_photo(photo: str, crop: str, day: float, insist: bool) -> str:
     folder = access.crop_folder(crop, crops) if crop else sight.crop(crops.values())
     stem = Path(photo).stem if crop else f"{Path(photo).stem}_{checkpoints.name_of(folder)}"
     return str(next(save_frames(Ripening(sight, folder, insist=insist), [day], upkeep.output_folder(), stem)))
+
+
+@api_errors()
+def age_photo(photo: str, crop: str, celsius: float | None = None, insist: bool = False) -> dict[str, Any]:
+    """Each fruit's box, growth day and stage, as `ripeness age --json` gives them.
+
+    With a storage temperature, also its days until ripe and until overripe.
+    """
+    from ripeness.ripening.crops import Sight
+    from ripeness.ripening.ripener import Ripening
+
+    _require(photo=photo)
+    sight, crops = Sight(upkeep.kept(photo)), access.crops()
+    folder = access.crop_folder(crop, crops) if crop else sight.crop(crops.values())
+    age = Ripening(sight, folder, insist=insist).age_at(celsius)
+    return replace(age, file=Path(photo).name).as_json()
 
 
 @api_errors()

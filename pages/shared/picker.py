@@ -13,7 +13,7 @@ import numpy as np
 
 from pages.server import access, gate, upkeep
 from pages.server.errors import plain_errors
-from pages.shared import look
+from pages.shared import look, lots
 from pages.shared.choices import refreshed
 from pages.shared.events import PRIVATE, QUIET
 from ripeness.data.examples import Example, get_examples
@@ -35,6 +35,7 @@ class Picked:
     label: str = ""  # an example's; an upload has none
     named: bool = False  # the visitor chose the crop. Otherwise each upload's own is taken
     insist: bool = False
+    lot: tuple[Path, ...] = ()  # all that were uploaded with it, if there were several
     key: str = field(default_factory=secrets.token_hex)  # tells a late answer about an earlier photo
 
     def file(self) -> Path:
@@ -57,6 +58,22 @@ class Picked:
         return replace(self, crop=next(label for label in crops if crops[label] == found), named=False)
 
 
+def _recognised(photos: list[Path], last: Picked, crops: dict[str, Path]) -> Picked:
+    """An upload's first photo of its crop. Three vote on that, so that a stray one does not decide."""
+    lot = tuple(photos) if len(photos) > 1 else ()
+    votes, refusals = [], []
+    for photo in photos:
+        try:
+            votes.append(Picked(last.crop, photo, named=last.named, lot=lot).recognised(crops))
+        except InputError as error:
+            refusals.append(error)
+        if len(votes) == 3:
+            break
+    if not votes:
+        raise refusals[0]
+    return max(votes, key=lambda vote: sum(other.crop == vote.crop for other in votes))
+
+
 @lru_cache(maxsize=8)
 def _sight(photo: Path, _size: int) -> "Sight":
     """Kept, so that a change of crop or a download does not look for the fruit again."""
@@ -69,11 +86,16 @@ class PhotoPicker:
     """A crop list, an upload and the crop's examples. The `opening` events fill the lists."""
 
     def __init__(
-        self, name: str, crops: Callable[[], dict], examples: Callable[[str], list[Example]], opening: list
+        self,
+        name: str,
+        crops: Callable[[], dict],
+        examples: Callable[[str], list[Example]],
+        opening: list,
+        many: bool = False,
     ) -> None:
         self.name, self.crops, self.examples, self.picked = name, crops, examples, gr.State(Picked())
         self.crop = crop_list(list(crops()), f"{name}-crop")
-        self.upload = photo_input(elem_id=f"{name}-upload")
+        self.upload = photo_input("Upload a photo" + " or many" * many, many, f"{name}-upload")
         self.gallery = example_gallery(
             lambda crop: examples(crop or access.FIRST_CROP), [self.crop], [*opening, self.crop.change]
         )
@@ -82,8 +104,13 @@ class PhotoPicker:
     def _relist(self, chosen: str | None) -> Any:
         return refreshed(self.crops(), chosen, access.FIRST_CROP if chosen else None)
 
-    def show_in(self, viewer: gr.HTML, first: Any, show: Callable[[Picked], dict]) -> None:
-        """At the event `first` and at each pick, the viewer gets the scene that `show` gives for it."""
+    def show_in(
+        self, viewer: gr.HTML, first: Any, show: Callable[[Picked], dict], tiles: gr.Gallery | None = None
+    ) -> None:
+        """At the event `first` and at each pick, the viewer gets the scene that `show` gives for it.
+
+        `tiles` shows a lot's photos, in their order.
+        """
 
         def answer(picked: Picked, listed: Any = gr.skip()) -> tuple:  # noqa: B008
             try:
@@ -103,19 +130,30 @@ class PhotoPicker:
             if not crop or crop == last.crop:  # it was set from the photo
                 return gr.skip(), None, gr.skip()
             own = last.photo and not last.label
-            return answer(Picked(crop, last.photo, named=True) if own else example(crop, 0, True))
+            return answer(
+                Picked(crop, last.photo, named=True, lot=last.lot) if own else example(crop, 0, True)
+            )
 
-        def upload(file: str, last: Picked) -> tuple:
+        def upload(files: str | list[str], last: Picked) -> tuple:
+            photos = [Path(file) for file in ([files] if isinstance(files, str) else files)]
+            if len(photos) > (most := lots.most_photos()):
+                gr.Warning(
+                    f"The page takes {most:,} photos at a time, so these {len(photos):,} were not read."
+                )
+                return gr.skip(), None, gr.skip()
             try:
-                picked = Picked(last.crop, Path(file), named=last.named).recognised(self.crops())
+                picked = _recognised(photos, last, self.crops())
             except InputError as error:
-                picked = Picked(None, Path(file))
+                picked = Picked(None, photos[0], lot=tuple(photos) if len(photos) > 1 else ())
                 return picked, _refusal(picked, error), None
             return answer(picked, picked.crop)
 
         def select(last: Picked, event: gr.SelectData) -> tuple:
             crop = last.crop or access.FIRST_CROP
             return answer(example(crop, event.index, last.named), crop)
+
+        def select_tile(last: Picked, event: gr.SelectData) -> tuple:
+            return answer(replace(last, photo=next(iter(last.lot[event.index :]), last.photo), insist=False))
 
         def insist(last: Picked) -> tuple:
             return answer(replace(last, insist=True))
@@ -134,6 +172,7 @@ class PhotoPicker:
             self.upload.upload(upload, [self.upload, self.picked], **queued),
             self.gallery.select(select, self.picked, **queued),
             viewer.apply(insist, self.picked, **queued),
+            *([tiles.select(select_tile, self.picked, **queued)] if tiles else []),
         ]
         draw = f"scene => scene && window.{self.name}Viewer.show(scene)"
         for pick in picks:

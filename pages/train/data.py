@@ -11,6 +11,7 @@ from pages.shared.choices import folder_of, offer_datasets
 from pages.train import views
 from pages.train.cutouts import with_cutouts
 from pages.train.question import Question
+from pages.train.series import SeriesFields, labelling_for
 from pages.train.views import QUIET
 from ripeness.data import archives, public
 from ripeness.data.report import DatasetReport, describe
@@ -39,9 +40,10 @@ class Data:
             self.buttons = {name: gr.Button(f"{do} the {name} set", size="sm") for name, do in verbs.items()}
             self.delete = gr.Button("Delete this data set", size="sm", visible=False)
         self.question = Question("train-data-question")
+        self.series = SeriesFields()
         self.stages = gr.Textbox(
             label="Stage order",
-            info="Least ripe first, with commas between. A stage that you leave out is not used.",
+            info="Least ripe first, with commas between. U=unripe names a stage. One left out is not used.",
             visible=False,
         )
         self.sheet = gr.HTML(views.LAYOUT_HINT, elem_id="train-sheet", min_height=90)
@@ -53,9 +55,9 @@ class Data:
         for name, button in self.buttons.items():
             button.click(partial(fetch, name), None, self.choice, api_name=f"train_get_{name}", **slow)
         gr.on(
-            [self.choice.change, task.change],
+            [self.choice.change, task.change, *self.series.wire(self.choice, task)],
             inspect,
-            [self.choice, task, self.report],
+            [self.choice, task, self.report, *self.series.fields],
             [self.report, self.stages, self.sheet],
             api_name="train_inspect",
             trigger_mode="always_last",
@@ -121,16 +123,20 @@ def inspect(
     choice: str | None,
     task: str,
     earlier: DatasetReport | None,
+    pattern: str | None = None,
+    sheet: str | None = None,
+    date_order: str | None = None,
     progress: gr.Progress = gr.Progress(),  # noqa: B008
 ) -> tuple[Any, Any, Any]:
     kind = TASKS[task].data
     if not choice:
         return None, gr.update(value="", visible=False), views.LAYOUT_HINT
     try:
-        folder = folder_of(choice)
-        if earlier and earlier.folder == folder and earlier.kind == kind == "stages":
+        folder, labelling = folder_of(choice), labelling_for(task, pattern, sheet, date_order)
+        same = earlier and (earlier.folder, earlier.kind, earlier.labelling) == (folder, kind, labelling)
+        if same and kind == "stages":
             return gr.skip(), gr.skip(), gr.skip()  # and keep the order that the user typed
-        report = describe(folder, kind, lambda *counts: progress(counts, "Reading", unit="photos"))
+        report = describe(folder, kind, lambda *counts: progress(counts, "Reading", unit="photos"), labelling)
         report = with_cutouts(report) if kind == "stages" else report
     except InputError as error:
         return None, gr.update(value="", visible=False), views.notice(error.on_page) + views.LAYOUT_HINT

@@ -12,6 +12,7 @@ from pages.shared.choices import folder_of, refreshed
 from pages.train import views
 from pages.train.data import Data
 from pages.train.runs import Runs
+from pages.train.series import labelling_for
 from pages.train.views import QUIET
 from ripeness.data import archives
 from ripeness.data.staged import read_staged
@@ -76,7 +77,7 @@ class Form:
         )
 
         settings: list[Any] = [self.task, self.data.choice, self.data.stages, preset, amount, unit]
-        settings += [self.device, self.start_from, name]
+        settings += [self.device, self.start_from, name, *self.data.series.fields]
         request = [*settings, changes]
         with_options = look.static("train/options.js").replace("SETTINGS", str(len(settings)))
         self.task.change(
@@ -142,10 +143,9 @@ def show_command(*settings: Any) -> str:
 @owner_only
 def start(*settings: Any) -> tuple[str, str]:
     spec, name = _plan(*settings)
-    if (
-        TASKS[spec.task].data == "stages"
-    ):  # a wrong order or bad cut-outs are refused now, not at the run's turn
-        cut_sample(read_staged(spec.data, spec.stages).train, 32)
+    # A wrong order or bad cut-outs are refused now, not at the run's turn.
+    if TASKS[spec.task].data == "stages":
+        cut_sample(read_staged(spec.data, spec.stages, spec.labelling).train, 32)
     run = background.start(spec, name)
     gr.Info(f"{html.escape(run.name)} has started. It goes on if you close this page.")
     return run.name, ""
@@ -161,6 +161,9 @@ def _plan(
     device: str,
     start_from: str,
     name: str | None,
+    pattern: str | None,
+    sheet: str | None,
+    date_order: str | None,
     changes: str | None,
 ) -> tuple[Spec, str]:
     weights = access.weights(task)
@@ -175,6 +178,7 @@ def _plan(
         device=device,
         stages=parse_stages(stages),
         options=parse_changes((changes or "").splitlines()),
+        labelling=labelling_for(task, pattern, sheet, date_order),
         **budget,
     )
     return spec, (name or "").strip()

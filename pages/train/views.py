@@ -1,5 +1,6 @@
 """The Train tab's HTML and charts. Every name in them is the user's text, and is escaped."""
 
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,9 @@ def sheet(report: DatasetReport, stages: str) -> str:
     if typed := parse_stages(stages):
         by_label = {row.label: row for row in rows}
         try:
-            rows = [by_label[label] for label in order.stated_order(list(by_label), typed)]
+            labels = order.stated_order(list(by_label), typed)
+            named = zip(labels, order.stated_names(labels, typed), strict=True)
+            rows = [replace(by_label[label], name=name) for label, name in named]
         except InputError as error:
             warnings.insert(0, error.on_page)
     most = max((row.counts["train"] for row in rows), default=0) or 1

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from ripeness.errors import InputError
 from ripeness.files import COMMENT, save_output
@@ -77,7 +77,9 @@ class LotReport:
         """A buyer is told the file's name, and not the folders that it lay in."""
         name, picture = Path(photo.file).name, ""
         if photo.draw and side:
-            url = data_url(np.asarray(photo.draw(open_photo(photo.file, side))))
+            # A small photo is enlarged, or its numbers would hide the fruit.
+            fitted = ImageOps.contain(open_photo(photo.file, side), (side, side))
+            url = data_url(np.asarray(photo.draw(fitted)))
             picture = f'<img alt="{escape(name)}, with each fruit numbered" src="{url}">'
         rows = [_row("th", self.columns), *(_row("td", row) for row in photo.rows)]
         table = f"<table>{''.join(rows)}</table>" if photo.rows else ""

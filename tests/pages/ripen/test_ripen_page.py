@@ -3,15 +3,21 @@
 import base64
 import io
 import shutil
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
+from gradio_client import Client, handle_file
+from gradio_client.exceptions import AppError
 from PIL import Image
 from playwright.sync_api import expect
 
 import ripeness
 from benchmarks.browser import CHROMIUM, chromium, running_app
+from ripeness import checkpoints
 from ripeness.data.examples import examples
+from ripeness.ripening.calendar import in_words, whole_days
+from ripeness.ripening.methods.registry import crop_of
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 AVOCADO = examples("avocado")[0].path
@@ -165,3 +171,87 @@ def test_the_time_lapse_downloads(page):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download time-lapse").click()
     assert Image.open(download.value.path()).n_frames > 50
+
+
+@pytest.fixture(scope="module")
+def tray(tmp_path_factory):
+    """The example's fruit when hard, above the same when overripe."""
+    halves = [np.asarray(ripeness.ripen(AVOCADO, "avocado", day)) for day in (3, 54)]
+    Image.fromarray(np.vstack(halves)).save(file := tmp_path_factory.mktemp("tray") / "tray.jpg", quality=95)
+    return file
+
+
+def open_report(page, tmp_path):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download lot report").click()
+    download.value.save_as(tmp_path / "report.html")
+    report = page.context.browser.new_page()
+    report.goto((tmp_path / "report.html").as_uri())
+    return report
+
+
+def test_a_mixed_tray_gets_numbers_dates_and_a_report(page, tray, tmp_path):
+    age, today = ripeness.age(tray, celsius=10), date.today()
+    assert len({fruit.stage for fruit in age.fruits}) > 1
+    upload(page, tray)
+    numbers = [str(number + 1) for number in range(len(age.fruits))]
+    expect(page.locator(".viewer .marks b")).to_have_text(numbers)
+    expect(page.locator(".viewer .marks span")).to_contain_text([fruit.stage for fruit in age.fruits])
+    expect(page.locator("#ripen-calendar")).to_contain_text("Give a storage temperature")
+    page.get_by_label("Storage temperature").fill("40")
+    expect(page.locator("#ripen-calendar")).to_contain_text("measured at 10 and 20 °C")
+    page.get_by_label("Storage temperature").fill("10")
+    words = [in_words(fruit, today) for fruit in age.fruits]
+    expect(page.locator(".fruit-list span:last-child")).to_have_text(words)
+
+    number, hardest = min(enumerate(age.fruits), key=lambda pair: pair[1].growth_day)
+    strip = page.locator(".filmstrip canvas").first.evaluate("canvas => canvas.toDataURL()")
+    page.locator(".viewer .marks b").nth(number).click()
+    expect(page.locator(".viewer .own")).to_contain_text(f"Fruit {number + 1}: day")
+    assert page.locator(".filmstrip canvas").first.evaluate("canvas => canvas.toDataURL()") != strip
+    marked = "day => document.querySelector('.js-plotly-plot')?.layout?.shapes[0].x0 === day"
+    page.wait_for_function(marked, arg=hardest.growth_day)
+    expect(page.locator(".readout time")).not_to_be_empty()
+    page.wait_for_timeout(1000)
+    asked = len(page.requests)
+    page.locator("input.day").fill("56")
+    calendar = crop_of(checkpoints.find("avocado")).calendar
+    last = today + timedelta(whole_days(calendar.days_between(hardest.growth_day, 56, 10)))
+    expect(page.locator(".readout time")).to_have_text(f"{last:%a} {last.day} {last:%b}")
+    assert not [url for url in page.requests[asked:] if "gradio_api" in url]
+
+    page.get_by_placeholder("Lot name").fill("<i>Bay 4</i>")
+    report = open_report(page, tmp_path)
+    expect(report.locator("h1")).to_have_text("<i>Bay 4</i>")
+    expect(report.locator("td:last-child")).to_have_text(words)
+    expect(report.get_by_text("Ready on each day, kept at 10 °C")).to_be_visible()
+    assert report.locator("img").evaluate("image => image.naturalWidth") > 400
+
+
+def test_many_photos_are_a_lot_whatever_comes_first(page, tray, tmp_path):
+    (notes := tmp_path / "${1+1}{{x}}.jpg").write_text("hello")
+    upload(page, [notes, examples("tomato")[0].path, tray, AVOCADO])
+    count = sum(len(ripeness.age(photo).fruits) for photo in (tray, AVOCADO))
+    expect(page.locator("#ripen-lot")).to_contain_text(f"{count} fruits by stage: avocado", timeout=90_000)
+    expect(page.locator("#ripen-lot")).to_contain_text("Not counted: 2 of 4 photos")
+    page.get_by_label("Storage temperature").fill("20")
+    expect(page.locator("#ripen-lot")).to_contain_text("Ready on each day, kept at 20 °C")
+    after(page, page.locator("#ripen-lot img").nth(3).click)
+    expect(page.locator(".fruit-list li")).to_have_count(len(ripeness.age(AVOCADO).fruits))
+    expect(open_report(page, tmp_path).locator("h3").first).to_have_text(notes.name)
+
+
+def test_a_crop_without_a_calendar_says_so(page):
+    page.get_by_label("Storage temperature").fill("20")
+    upload(page, examples("tomato")[0].path)
+    expect(page.locator("#ripen-calendar")).to_contain_text("There is no calendar for tomato")
+    expect(page.locator(".readout time")).to_be_empty()
+
+
+def test_a_client_gets_what_the_python_function_does(site):
+    client = Client(site[0], verbose=False, analytics_enabled=False, token=False)
+    for given in ({}, {"celsius": 10}):
+        expected = ripeness.age(AVOCADO, **given).as_json() | {"file": AVOCADO.name}
+        assert client.predict(handle_file(AVOCADO), api_name="/age", **given) == expected
+    with pytest.raises(AppError, match="Give a temperature from"):
+        client.predict(handle_file(AVOCADO), celsius=40, api_name="/age")

@@ -50,7 +50,7 @@ def sees_runs(client):
 
 
 def settings(data):
-    return "ripenessgan", str(data), "", "default", 1, "steps", "cpu", "(none)", "new", ""
+    return "ripenessgan", str(data), "", "default", 1, "steps", "cpu", "(none)", "new", "", "", "", ""
 
 
 def test_the_owner_downloads_and_deletes_a_run_by_its_name_alone(serve):
@@ -101,7 +101,10 @@ def test_every_handler_refuses_a_stranger_at_the_same_computer(serve, staged, tm
         "train_sign_in": ["toy"],
         "train_upload": [handle_file(tmp_path / "set.zip")],
         "train_get_practice": [],
-        "train_inspect": [str(staged), "toy"],
+        "train_inspect": [str(staged), "toy", "", "", ""],
+        "train_names": [str(staged), "{fruit}", ""],
+        "train_offer_series": ["toy"],
+        "train_sheet": [handle_file(tmp_path / "set.zip")],
         "train_offer": ["set"],
         "train_ask_data": ["set"],
         "train_delete_data": ["set"],
