@@ -39,6 +39,7 @@ class Calendar(BaseModel):
     storages: list[Storage] = Field(min_length=1)  # coldest first
     ripe_from: FiniteFloat  # the growth day at which the ripe stage begins
     overripe_from: FiniteFloat | None = None
+    stages: list[str] = Field(default=[], max_length=2)  # the names of those two stages
     ripe_score: Score | None = None
     overripe_score: Score | None = None
 
@@ -107,12 +108,18 @@ class Calendar(BaseModel):
         return float(np.interp(wanted, usual, own) + max(0, wanted - usual[-1]))
 
     def summary(self) -> str:
-        """Its measured error, in a sentence."""
+        """Which stages it forecasts, and its measured error."""
         scores = {"ripe": self.ripe_score, "overripe": self.overripe_score}
         errors = [f"{score.mean_error:.1f} days until {event}" for event, score in scores.items() if score]
+        named = [
+            f"{event} means '{stage}'"
+            for event, stage in zip(scores, self.stages, strict=False)
+            if stage != event
+        ]
+        meaning = f"Here {' and '.join(named)}. " if named else ""
         if not errors:
-            return "Too few fruits were held out to measure this forecast's error."
-        return f"On held-out fruit, the mean error was {' and '.join(errors)}."
+            return f"{meaning}Too few fruits were held out to measure this forecast's error."
+        return f"{meaning}On held-out fruit, the mean error was {' and '.join(errors)}."
 
     def _until(self, growth_day: float, event: float, tables: list, celsius: float | None) -> np.ndarray:
         days = np.array([np.interp(growth_day, KNOTS, column) for column in self._at(celsius, tables).T])

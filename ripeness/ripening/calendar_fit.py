@@ -100,7 +100,12 @@ def fit_calendar(staged: StagedSet, readings: Readings) -> Calendar | None:
             Storage(celsius=celsius, elapsed=clock, to_ripe=own[0], to_overripe=own[1] if overripe else None)
             for celsius, clock, *own in zip(storages, elapsed, *tables, strict=True)
         ]
-        return Calendar(storages=fitted, ripe_from=starts[0], overripe_from=starts[1] if overripe else None)
+        return Calendar(
+            storages=fitted,
+            stages=[staged.stages[stage] for stage in stages],
+            ripe_from=starts[0],
+            overripe_from=starts[1] if overripe else None,
+        )
 
     tails, scores = [0.1] * len(stages), []
     for event, stage in enumerate(stages):

@@ -142,14 +142,14 @@ def test_the_command_gives_each_fruit_of_a_mixed_tray_its_own_days(tmp_path):
     result = run("--json", "--out", str(tmp_path / "out"))
     found, gone = json.loads(result.stdout)
     assert result.exit_code == 1 and set(gone) == {"file", "error"}
-    left, right = sorted(found["fruits"], key=lambda fruit: fruit["box"])
+    left, _, _, right = sorted(found["fruits"], key=lambda fruit: fruit["box"])
     assert list(left) == ["box", "growth_day", "stage", "days_to_ripe", "days_to_overripe"]
     assert left["box"][2] <= 500 <= right["box"][0]
     assert left["days_to_ripe"][1] > 3 and right["days_to_ripe"] == [0, 0, 0]
     assert Image.open(tmp_path / "out/tray_aged.jpg").size == tray.size
     rows = list(csv.DictReader(io.StringIO(run("--csv").stdout)))
-    assert [float(row["days_to_ripe"]) for row in rows[:2]] == [f["days_to_ripe"][1] for f in found["fruits"]]
-    assert "does not exist" in rows[2]["note"] and "Ready on" in run().stdout
+    assert [float(row["days_to_ripe"]) for row in rows[:4]] == [f["days_to_ripe"][1] for f in found["fruits"]]
+    assert "does not exist" in rows[4]["note"] and "Ready on" in run().stdout
 
 
 def test_names_stay_text_in_a_spreadsheet():
@@ -168,8 +168,8 @@ def test_training_on_dated_series_gives_a_calendar_with_its_error(tmp_path):
     weights = ripeness.train("ripenessgan", data, tmp_path / "run", steps=1, size=32, batch_size=2)
     calendar = crop_of(weights).calendar
     assert calendar.temperatures == [15] and "mean error" in calendar.summary()
-    assert calendar.forecast(7, 15)[0][1] in (3, 6)
+    assert calendar.forecast(7, 15)[0][1] == 9 and "ripe means 'dark'" in calendar.summary()
     assert add_calendar(weights, data) == crop_of(weights).calendar
     scores = evaluate_calendar(weights, data, "val")["until_ripe"]["15 C"]
     assert scores["mean_error"] == crop_of(weights).calendar.ripe_score.mean_error
-    assert scores["constant_guess_error"] == 1.5
+    assert scores["constant_guess_error"] == 2

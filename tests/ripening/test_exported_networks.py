@@ -49,7 +49,7 @@ def test_threads_paint_a_crate_as_one_thread_does(monkeypatch):
         ripening = ripeness.Ripening(crate, "avocado")
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         frames.append(list(ripening.arrays([10, 50], 1000)))
-    assert len(ripening.fruits) == 6 and np.array_equal(*frames)
+    assert len(ripening.fruits) == 12 and np.array_equal(*frames)
 
 
 def test_overlapping_fruits_are_never_painted_at_once():
