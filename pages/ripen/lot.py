@@ -1,9 +1,11 @@
 """The Ripen tab's lot: many photos' counts and coming days, and the report of one photo or many."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 import numpy as np
@@ -16,11 +18,12 @@ from pages.shared.events import PRIVATE, QUIET
 from pages.shared.picker import Picked
 from ripeness.errors import InputError
 from ripeness.lots import charts
-from ripeness.lots.ages import age_report, summary
 from ripeness.photos import one_of_a_batch, open_photo
-from ripeness.ripening.ages import Age
 from ripeness.ripening.methods.registry import crop_of
 from ripeness.words import counted
+
+if TYPE_CHECKING:
+    from ripeness.ripening.ages import Age
 
 MOST_TILES, TILE = 60, 256
 PROGRESS = gr.Progress()
@@ -35,7 +38,7 @@ class Lot:
     ages: list[Age] = field(default_factory=list)
 
 
-def build(picked: gr.State, viewer: gr.HTML, celsius: gr.Number, file: gr.File) -> gr.Gallery:
+def build(picked: gr.State, viewer: gr.HTML, celsius: gr.Textbox, file: gr.File) -> gr.Gallery:
     """Returns the gallery of the lot's photos."""
     lot, today = gr.State(Lot()), gr.Textbox(visible=False)
     gr.HTML(f"<style>{charts.STYLE}</style>", elem_classes="unseen")
@@ -56,12 +59,13 @@ def build(picked: gr.State, viewer: gr.HTML, celsius: gr.Number, file: gr.File) 
     def offer(picked: Picked) -> Any:
         return gr.update(visible=bool(picked.lot and picked.crop))
 
-    opened = viewer.submit(offer, picked, panel, trigger_mode="always_last", **QUIET)
-    read = opened.success(_read_lot, [picked, lot], [lot, tiles], show_progress_on=figures, **PRIVATE)
+    latest: dict[str, Any] = {"trigger_mode": "always_last"}
+    opened = viewer.submit(offer, picked, panel, **latest, **QUIET)  # the viewer has shown another photo
+    read = opened.success(
+        _read_lot, [picked, lot], [lot, tiles], show_progress_on=figures, **latest, **PRIVATE
+    )
     for event in (read.success, celsius.change):
-        event(
-            _figures, [today, lot, celsius], figures, js=lots.WITH_TODAY, trigger_mode="always_last", **QUIET
-        )
+        event(_figures, [today, lot, celsius], figures, js=lots.WITH_TODAY, **latest, **QUIET)
     return tiles
 
 
@@ -79,6 +83,7 @@ def _read_lot(picked: Picked, last: Lot, progress: gr.Progress = PROGRESS) -> tu
 
 
 def _age(picked: Picked) -> Age:
+    from ripeness.ripening.ages import Age
     from ripeness.ripening.ripener import Ripening
 
     folder = access.crop_folder(picked.crop, access.crops())
@@ -95,7 +100,7 @@ def _tile(age: Age) -> tuple[np.ndarray, str]:
     return np.asarray(open_photo(age.file, TILE)), counted(len(age.fruits), "fruit")
 
 
-def _dated(lot: Lot, typed: float | None) -> list[Age]:
+def _dated(lot: Lot, typed: str | None) -> list[Age]:
     try:
         calendar, celsius = calendar_at(crop_of(access.crop_folder(lot.crop, access.crops())), typed)
     except InputError as error:
@@ -108,12 +113,16 @@ def _dated(lot: Lot, typed: float | None) -> list[Age]:
     return dated
 
 
-def _figures(today: str, lot: Lot, celsius: float | None) -> str:
+def _figures(today: str, lot: Lot, celsius: str | None) -> str:
+    from ripeness.lots.ages import summary
+
     return summary(_dated(lot, celsius), date.fromisoformat(today)) if lot.ages else ""
 
 
 @plain_errors()
-def _save_report(today: str, name: str, picked: Picked, lot: Lot, celsius: float | None) -> str:
+def _save_report(today: str, name: str, picked: Picked, lot: Lot, celsius: str | None) -> str:
+    from ripeness.lots.ages import age_report
+
     if not (picked.photo and picked.crop):
         raise InputError("Upload a photo of a crop first.")
     if not picked.lot:
@@ -123,6 +132,6 @@ def _save_report(today: str, name: str, picked: Picked, lot: Lot, celsius: float
     for photo in lot.photos:
         upkeep.kept(photo)
     ages = _dated(lot, celsius)
-    if celsius is None:  # a buyer is not asked for a temperature
+    if not (celsius or "").strip():  # a buyer is not asked for a temperature
         ages = [replace(age, note=None) for age in ages]
     return lots.save(age_report(ages, date.fromisoformat(today)), name, today)

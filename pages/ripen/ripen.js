@@ -95,7 +95,7 @@ function fruitButton(fruit, index, ...texts) {
 }
 
 function mark(fruit, index) {
-  const button = fruitButton(fruit, index, `now ${fruit.stage}, day ${Math.round(fruit.day)}`);
+  const button = fruitButton(fruit, index, `today: ${fruit.stage}, day ${Math.round(fruit.day)}`);
   const [x0, y0, x1, y1] = fruit.box.map((at, axis) => (100 * at) / (axis % 2 ? picture.height : picture.width));
   Object.assign(button.style, { left: `${x0}%`, top: `${y0}%`, width: `${x1 - x0}%`, height: `${y1 - y0}%` });
   button.classList.toggle("small", x1 - x0 < 18 || scene.fruits.length > 12);

@@ -34,9 +34,8 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         with gr.Column(scale=5, min_width=320):
             viewer = look.viewer("ripen")
             with gr.Row(equal_height=True):
-                celsius = gr.Number(
-                    None, label="Storage temperature (°C)", placeholder="For dates", scale=0, min_width=210
-                )
+                # Text, since Gradio reads an empty number field as 0.
+                celsius = gr.Textbox(label="Storage temperature (°C)", max_lines=1, scale=0, min_width=210)
                 calendar_note = gr.HTML(elem_id="ripen-calendar")
             gr.HTML(
                 '<ol class="fruit-list" aria-label="Fruits"></ol>', apply_default_css=False, padding=False

@@ -9,7 +9,6 @@ import gradio as gr
 from pages.server.access import owner_only
 from pages.shared.choices import folder_of, offer_datasets
 from pages.train import views
-from pages.train.cutouts import with_cutouts
 from pages.train.question import Question
 from pages.train.series import SeriesFields, labelling_for
 from pages.train.views import QUIET
@@ -128,6 +127,8 @@ def inspect(
     date_order: str | None = None,
     progress: gr.Progress = gr.Progress(),  # noqa: B008
 ) -> tuple[Any, Any, Any]:
+    from pages.train.cutouts import with_cutouts  # loads OpenCV, which the page opens without
+
     kind = TASKS[task].data
     if not choice:
         return None, gr.update(value="", visible=False), views.LAYOUT_HINT

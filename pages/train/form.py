@@ -17,7 +17,6 @@ from pages.train.views import QUIET
 from ripeness.data import archives
 from ripeness.data.staged import read_staged
 from ripeness.errors import InputError
-from ripeness.ripening.cutouts import cut_sample
 from ripeness.training import background, catalog, space
 from ripeness.training.options import parse_changes, parse_stages
 from ripeness.training.registry import TASKS
@@ -142,6 +141,8 @@ def show_command(*settings: Any) -> str:
 
 @owner_only
 def start(*settings: Any) -> tuple[str, str]:
+    from ripeness.ripening.cutouts import cut_sample
+
     spec, name = _plan(*settings)
     # A wrong order or bad cut-outs are refused now, not at the run's turn.
     if TASKS[spec.task].data == "stages":

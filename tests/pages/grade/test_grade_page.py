@@ -75,6 +75,10 @@ def test_uploads_are_drawn_tabled_and_downloaded(three_apples, tmp_path):
         assert len(zipfile.ZipFile(download(page, "Download annotated")).namelist()) == 2
         coco = json.loads(zipfile.ZipFile(download(page, "Download COCO")).read("annotations.json"))
         assert (len(coco["images"]), len(coco["annotations"])) == (2, 3 + len(rotten.defects))
+        page.get_by_placeholder("Lot name").filter(visible=True).fill("Bin <7>")
+        report = download(page, "Download lot report").read_text("utf-8")
+        assert "<h1>Bin &lt;7&gt;</h1>" in report and "3 apples by grade" in report
+        assert "severe from 8%" in report and report.count("<img") == 2 and "<b>turned" not in report
 
         page.get_by_role("button", name="Studies").click()
         says(page, "study-tables", re.compile(r"ResNet-50.*not run.*The paper's own figures", re.S))

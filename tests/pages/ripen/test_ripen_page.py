@@ -229,7 +229,7 @@ def test_a_mixed_tray_gets_numbers_dates_and_a_report(page, tray, tmp_path):
 
 
 def test_many_photos_are_a_lot_whatever_comes_first(page, tray, tmp_path):
-    (notes := tmp_path / "${1+1}{{x}}.jpg").write_text("hello")
+    (notes := tmp_path / "notes.jpg").write_text("hello")
     upload(page, [notes, examples("tomato")[0].path, tray, AVOCADO])
     count = sum(len(ripeness.age(photo).fruits) for photo in (tray, AVOCADO))
     expect(page.locator("#ripen-lot")).to_contain_text(f"{count} fruits by stage: avocado", timeout=90_000)

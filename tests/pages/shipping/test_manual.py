@@ -98,7 +98,11 @@ def test_the_wheel_works_away_from_the_checkout(photos, tmp_path, shared_home, m
     with running_app() as address:
         exec(blocks("docs/deploy.md", "python").replace("http://127.0.0.1:7860", address), made := {})
         client = made["client"]
-        assert sorted(client.view_api(return_format="dict")["named_endpoints"]) == ["/grade", "/ripen"]
+        assert sorted(client.view_api(return_format="dict")["named_endpoints"]) == [
+            "/age",
+            "/grade",
+            "/ripen",
+        ]
         for arguments, words in (({"day": 57}, "outside 0 to 56"), ({"crop": str(site)}, "Choose a crop")):
             with pytest.raises(AppError, match=words):
                 client.predict(handle_file("photo.jpg"), **arguments, api_name="/ripen")

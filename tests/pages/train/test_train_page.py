@@ -1,4 +1,5 @@
 import re
+import shutil
 import zipfile
 
 import numpy as np
@@ -96,3 +97,38 @@ def test_a_zip_becomes_a_slider_through_a_reload_a_restart_and_a_stop(tmp_path, 
                 colours.append(page.locator("#ripen-viewer .picture").evaluate(CENTRE))
             redness = np.array(colours) @ [1, -1, 0, 0]
             assert redness[0] < 0 and redness[1] > redness[0] + 40
+
+
+def test_a_name_pattern_is_previewed_and_reaches_the_command(rendered, tmp_path):
+    (flat := tmp_path / "flat").mkdir()
+    for day, (letter, stage) in enumerate(zip("UR", sorted(rendered.glob("train/*"))[::2], strict=True), 5):
+        for fruit, photo in enumerate(sorted(stage.iterdir())[:3]):
+            shutil.copy(photo, flat / f"0{fruit}_B_0{day}-06-2026_{letter}{photo.suffix}")
+    (tmp_path / "trial.csv").write_text(
+        "\n".join(["file,celsius", *(f"{p.name},12" for p in flat.iterdir())])
+    )
+    patient = {"timeout": PATIENCE}
+
+    with chromium() as browser, running_app(OMP_NUM_THREADS="1") as address:
+        page = browser.new_page()
+        open_train(page, owner_link(address))
+        page.get_by_label("Data set", exact=True).fill(str(flat), **patient)
+        page.get_by_label("Data set", exact=True).press("Enter")
+        expect(page.locator("#train-sheet")).to_contain_text("give a name pattern", **patient)
+        page.get_by_role("button", name="Dated series").click()
+        page.get_by_label("Name pattern").fill("{fruit}_*_{date}_{stage}")
+        expect(page.locator("#train-names")).to_contain_text(
+            "6 of 6 names fit, 3 fruits, 2 stages", **patient
+        )
+        expect(page.locator("#train-names")).to_contain_text("may be 5 June 2026 or 6 May 2026")
+        page.get_by_label("Date order").click()
+        page.get_by_role("option", name="Day first").click()
+        expect(page.locator("#train-names")).to_contain_text("5 Jun 2026", **patient)
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Upload a sheet").click()
+        chooser.value.set_files(tmp_path / "trial.csv")
+        expect(page.locator("#train-sheet")).to_contain_text("Storage temperatures: 12 °C", **patient)
+        page.get_by_label("Stage order").fill("U=unripe, R=ripe")
+        expect(page.locator("#train-sheet .class-row b")).to_have_text(["unripe", "ripe"], **patient)
+        command = re.compile(r"U=unripe,R=ripe.* --pattern .*trial.csv.* --date-order dmy")
+        expect(page.locator("#train-command textarea")).to_have_value(command, **patient)
