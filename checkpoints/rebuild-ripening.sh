@@ -8,7 +8,9 @@ cd "$2"
 
 # Every later command finds fruit with the matte in checkpoints/, so copy a new one there first to use it.
 python -m ripeness.seeing.recipe outline "$data" outlined
-ripeness train matte --data outlined --out matte --steps 7000
+ripeness train matte --data outlined --out matte-first --steps 7000
+ripeness train matte --data outlined --out matte --steps 2200 --start matte-first --set scenes=3600 \
+  --set learning_rate=0.0015
 python -m ripeness.seeing.recipe kinds "$data" outlined kinds
 
 crop() { ripeness train ripenessgan --data "$data/$1" --out "$2" "${@:3}"; }

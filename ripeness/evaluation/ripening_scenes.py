@@ -19,7 +19,7 @@ SCENES, WIDTH, HEIGHT = 100, 800, 600
 
 def pasted_scores(unripe: list[Item], photos: list[Path]) -> dict[str, float]:
     rng = np.random.default_rng(0)
-    sprites = [cutout.square(240) for cutout in cut_sample(unripe, SCENES // 2)]
+    sprites = [cutout.square(192) for cutout in cut_sample(unripe, SCENES // 2)]
     inside, outside, alarms = [], [], []
     for number in tqdm(range(SCENES), "Pasted fruit", leave=False, disable=None):
         scene = open_photo(photos[number % len(photos)]).resize((WIDTH, HEIGHT))

@@ -1,4 +1,4 @@
-"""Is the right fruit found, outlined and named, with no crop given? docs/results-ripen.md defines each score."""
+"""Is the right fruit found, outlined and named, with no crop given? The manual defines each score."""
 
 import re
 from collections import defaultdict

@@ -12,7 +12,7 @@ from ripeness.errors import InputError
 from ripeness.photos import Photo, as_source, file_of, open_photo
 from ripeness.ripening.methods.registry import crop_of
 from ripeness.ripening.options import Crop
-from ripeness.seeing.finder import find_fruit
+from ripeness.seeing.finder import close_up, find_fruit
 from ripeness.seeing.fruit import Fruit
 from ripeness.seeing.light import Light, judge_light
 from ripeness.seeing.naming import KNOWN, NO_PRODUCE, Scores, namer
@@ -20,7 +20,7 @@ from ripeness.words import none_found, plural
 
 WORKING_SIDE = 1000  # fruit is found and read at this size, and painted at any
 # Cosines, as in `naming`.
-SURE = 0.4  # a fruit is believed even in a heap of another kind
+SURE = 0.33  # a fruit is believed even in a heap of another kind
 CLOSE = 0.03  # a kind this near the best is as good, where the photo is known to show it
 CLEARLY = 0.12  # a kind this far behind the best, or itself no higher, is ruled out
 
@@ -54,6 +54,7 @@ class Sight:
         self.working = np.asarray(open_photo(self.source, WORKING_SIDE))
         self.name = Path(file_of(self.source)).name or "the photo"
         self.fruits = find_fruit(self.working)
+        self._look_at_odd_ones()
 
     @cached_property
     def light(self) -> Light:
@@ -63,7 +64,7 @@ class Sight:
         """Of these weights, or of all, the ones for the crop that the photo mostly shows."""
         crops = _read(crop_folders().values() if folders is None else folders)
         scores, kinds = self._scores(list(crops.values()), "fruit")
-        shown = [kind for kind in dict.fromkeys(kinds) if kind and _shows(scores, kind)]
+        shown = [kind for kind in dict.fromkeys(kinds) if kind and _shows(scores, kind, SURE)]
         if not shown:
             raise self._no_crop(scores.main)
         kind = max(shown, key=scores.share)
@@ -79,13 +80,12 @@ class Sight:
 
     def fruits_of(self, crop: Crop, insist: bool = False) -> list[Fruit]:
         """The crop's fruit, largest first. `insist` takes the photo's main kind for it, if none is there."""
-        shipped = _read(sorted(config.parent for config in paths.CHECKPOINTS.glob("*/config.json")))
-        scores, (*_, kind) = self._scores([*shipped.values(), crop], crop.crop)
+        scores, (*_, kind) = self._scores([*_shipped(), crop], crop.crop)
         main = (scores.names == scores.main) | (scores.behind(scores.main or NO_PRODUCE) < CLOSE)
         if not kind:  # weights that know nothing of their fruit's looks
             kept = main
-        elif _shows(scores, kind):
-            least = KNOWN - CLEARLY if scores.main in (kind, "") else SURE - CLEARLY
+        elif _shows(scores, kind, KNOWN + CLOSE):
+            least = KNOWN - CLEARLY if scores.share(kind) > 0.1 else KNOWN
             kept = (scores.behind(kind) < CLOSE) & (scores.of(kind) > least)
         else:
             possible = (scores.behind(kind) < CLEARLY) & (scores.of(kind) > CLEARLY)
@@ -93,6 +93,18 @@ class Sight:
                 raise self._wrong_crop(scores.main, crop.crop)
             kept = main if insist else possible
         return [fruit for fruit, keep in zip(self.fruits, kept, strict=True) if keep]
+
+    def _look_at_odd_ones(self) -> None:
+        """Among other produce, the two fruits that stand out most as some crop get a closer look."""
+        if len(self.fruits) < 3:
+            return
+        scores, kinds = self._scores(_shipped(), "fruit")
+        if scores.main in kinds:
+            return
+        values = np.column_stack([scores.of(kind) for kind in kinds if kind])
+        lift = (values - np.median(values, 0)).max(1)
+        for index in np.argsort(-lift)[: min(2, (lift > CLOSE * 2).sum())]:
+            self.fruits[index] = close_up(self.working, self.fruits[index])
 
     def _scores(self, crops: list[Crop], wanted: str) -> tuple[Scores, list[str]]:
         """Against the shared kinds and these crops. Also each crop's kind, empty if nothing says."""
@@ -138,14 +150,20 @@ def commonest_crop(photos: Sequence[Path], folders: Iterable[Path] | None = None
     return max(votes, key=votes.count)
 
 
-def _shows(scores: Scores, kind: str) -> bool:
+def _shows(scores: Scores, kind: str, least: float) -> bool:
     """In a heap of pears a few will pass for avocados, so a kind in the minority has to be sure."""
-    sure = (scores.names == kind) & (scores.of(kind) >= SURE) & (scores.areas >= scores.areas.max() / 20)
-    return scores.main == kind or scores.share(kind) > 0.4 or bool(sure.any())
+    sure = (
+        (scores.names == kind) & (scores.of(kind) >= least) & (scores.areas >= np.median(scores.areas) / 10)
+    )
+    return scores.main == kind or bool(sure.any())
 
 
 def _looks_like(kind: str) -> str:
     return f"These look like {plural(kind).replace('-', ' ')}" if kind else "These are of an unknown kind"
+
+
+def _shipped() -> list[Crop]:
+    return list(_read(sorted(config.parent for config in paths.CHECKPOINTS.glob("*/config.json"))).values())
 
 
 def _read(folders: Iterable[Path]) -> dict[Path, Crop]:

@@ -33,6 +33,18 @@ def find_fruit(photo: np.ndarray, patches: int = USUAL) -> list[Fruit]:
     return sorted(_with_neighbours(fruits, photo), key=lambda fruit: -fruit.area)
 
 
+def close_up(photo: np.ndarray, fruit: Fruit) -> Fruit:
+    """The fruit from a look of its own. From afar, a small one's patches also hold its neighbours."""
+    mask = fruit.add_to(np.zeros(photo.shape[:2], np.float32))
+
+    def overlap(other: Fruit) -> float:
+        shared = (other.under(mask) * other.mask).sum() / other.mask.sum() * other.area
+        return float(shared / (fruit.area + other.area - shared))
+
+    closer = max(_look(photo, *_next_look(photo, [fruit], FEW)), key=overlap, default=fruit)
+    return closer if overlap(closer) > 0.25 else fruit
+
+
 def features_in(photo: np.ndarray, boxes: np.ndarray) -> list[np.ndarray]:
     """The features of round fruit that another finder has boxed, from one look at them all."""
     disc = (np.hypot(*np.mgrid[-1:1:16j, -1:1:16j]) < 1).astype(np.float32)
@@ -84,10 +96,27 @@ def _pooled(tokens: np.ndarray, fruit: Fruit) -> np.ndarray:
 def _look(photo: np.ndarray, view: tuple[float, ...], patches: int) -> list[Fruit]:
     part, tokens, (origin, extent) = _describe(photo, view, patches)
     found = []
-    for fruit in _split(mark(part, tokens)):
+    for fruit in _split(_without_backdrop(mark(part, tokens), part)):
         window = origin + extent * np.reshape(fruit.window, (2, 2))
         found.append(Fruit(tuple(window.flat), fruit.mask, fruit.band * extent[0], _pooled(tokens, fruit)))
     return found
+
+
+def _without_backdrop(marks: np.ndarray, photo: np.ndarray) -> np.ndarray:
+    """A sheet of paper beside a fruit can pass for more of it, but runs on outside with no edge or change."""
+    colours, outside = resize(photo, *marks.shape[1::-1]), marks[..., 0] < 0.5
+    light = colours.sum(2, dtype=np.float32) + 1
+    lit = outside & (light > 300)
+    if lit.mean() < 0.05:
+        return marks
+    ground = np.median(colours[lit][::7], 0)
+    change = colours / light[..., None] - (ground / ground.sum()).astype(np.float32)
+    alike = (np.abs(change).max(2) < 0.015) & (abs(light / ground.sum() - 1) < 0.15)
+    flat = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, np.ones((3, 3))) < 16
+    parts = cv2.connectedComponents((alike & flat).astype(np.uint8), connectivity=4)[1].astype(int)
+    backdrop = np.bincount(parts.ravel(), outside.ravel()) > 0.25 * np.bincount(parts.ravel())
+    backdrop[0] = False
+    return marks * (1 - cv2.dilate(backdrop[parts].astype(np.uint8), np.ones((3, 3))))[..., None]
 
 
 def _split(marks: np.ndarray) -> list[Fruit]:

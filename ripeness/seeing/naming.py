@@ -14,7 +14,7 @@ from ripeness.words import plural
 NO_PRODUCE = "none"  # the kind of things that are no fruit or vegetable
 KNOWN = 0.22  # the least cosine to a prototype at which a fruit gets its name
 SAME_KIND = 0.5  # the cosine between two prototypes from which they show one kind
-OWN_PHOTOS = 0.1  # taken off a crop's own prototype, which also holds its photos' backdrop and light
+OWN_PHOTOS = 0.03  # taken off a crop's own prototype, which also holds its photos' backdrop and light
 
 
 @dataclass(frozen=True)

@@ -31,12 +31,8 @@ class Scene:
         angle = rng.uniform(0, 6.3) if rng.random() < 0.3 else rng.normal(0, 0.08)
         matrix = placement(rng, tuple(centre), np.full(2, SIDE / 2), scale, angle)
 
-        border = (
-            cv2.BORDER_CONSTANT if rng.random() < 0.3 else cv2.BORDER_REPLICATE
-        )  # editors leave black corners
-
         def warped(layer: np.ndarray, flags: int = cv2.INTER_LINEAR) -> np.ndarray:
-            return cv2.warpAffine(layer, matrix, (SIDE, SIDE), None, flags, border)
+            return cv2.warpAffine(layer, matrix, (SIDE, SIDE), None, flags, cv2.BORDER_REPLICATE)
 
         scene = cls(rng, warped(cv2.GaussianBlur(real.photo, (0, 0), 0.4 / scale), cv2.INTER_CUBIC))
         scene.mask, scene.skin = warped(real.mask, cv2.INTER_NEAREST), warped(real.skin.astype(np.float32))
@@ -56,7 +52,7 @@ class Scene:
         shift = np.column_stack([np.eye(2), size * self.sun])
         shadow = cv2.blur(cv2.warpAffine(alpha, shift, high - low), (blur, blur))
         photo, skin = self.photo[area], self.skin[area]
-        photo *= (1 - self.rng.uniform(0.1, 0.9) * shadow)[..., None]
+        photo *= (1 - max(0, self.rng.uniform(-0.3, 0.9)) * shadow)[..., None]
         photo += (placed[..., :3] - photo) * alpha[..., None]
         skin += (cv2.warpAffine(sprite[..., 4], matrix, high - low) / 255 * bool(kind) - skin) * alpha
         self.mask[area][alpha > 0.5] = len(self.kinds) if kind else 0
@@ -68,6 +64,16 @@ class Scene:
         self.skin *= 1 - alpha
         if not calyx:
             self.mask[alpha > 0.5] = 0
+
+    def tilt(self) -> None:
+        """As an editor turns a photo, which leaves black corners."""
+        matrix = cv2.getRotationMatrix2D(
+            (SIDE / 2, SIDE / 2), self.rng.uniform(0, 360), self.rng.uniform(0.8, 1.1)
+        )
+        self.photo, self.skin = (
+            cv2.warpAffine(layer, matrix, (SIDE, SIDE)) for layer in (self.photo, self.skin)
+        )
+        self.mask = cv2.warpAffine(self.mask, matrix, (SIDE, SIDE), flags=cv2.INTER_NEAREST)
 
     def unripen(self) -> None:
         """Turn red fruit green: the one way to get a real calyx, known, on green skin."""
@@ -99,14 +105,16 @@ class Scenes:
             scene = self._made_up(rng)
             if set(scene.kinds[1:]) == {"tomato"} and rng.random() < 0.3:
                 scene.unripen()
+        if len(scene.kinds) <= 3 and rng.random() < 0.25:
+            scene.tilt()
         scene.photo = _develop(rng, scene.photo)
         return scene
 
     def _backdrop(self, rng: Rng) -> Scene:
         choice = rng.random()
-        if choice < 0.55:
+        if choice < 0.4:
             return Scene(rng, surface(rng, SIDE))
-        photos = self.bare if choice < 0.85 and self.bare else self.photos
+        photos = self.bare if choice < 0.75 and self.bare else self.photos
         return Scene.of(rng, photos[rng.integers(len(photos))], np.exp(rng.uniform(0, 1)))
 
     def _kind(self, rng: Rng) -> str:
@@ -114,10 +122,11 @@ class Scenes:
 
     def _made_up(self, rng: Rng) -> Scene:
         scene, kind = self._backdrop(rng), self._kind(rng)
-        centre, size = rng.normal(0.5, 0.08, 2) * SIDE, np.exp(rng.uniform(3.7, 5.5))
+        centre, size = rng.normal(0.5, 0.08, 2) * SIDE, np.exp(rng.uniform(3.2, 5.6))
+        centre += rng.uniform(-0.3, 0.3, 2) * max(0, SIDE - 2 * size)
         if rng.random() < 0.25:
             scene.cover(*dish(rng, SIDE, centre + rng.normal(0, 10, 2), size * rng.uniform(0.6, 1.6)))
-        if rng.random() < 0.2 and not (other := self._backdrop(rng)).mask.any():  # pasted, yet no fruit
+        if rng.random() < 0.1 and not (other := self._backdrop(rng)).mask.any():  # pasted, yet no fruit
             shape = resize(self.sprites[kind][0][..., 3].copy(), SIDE, SIDE)
             scene.paste(np.dstack([other.photo, shape, shape]), None, rng.uniform(0, SIDE, 2), size / 2)
         layout = rng.choice(["none", "one", "few", "hand", "heap"], p=[0.04, 0.42, 0.2, 0.14, 0.2])
