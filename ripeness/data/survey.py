@@ -54,6 +54,7 @@ def survey_folders(
         raise InputError(f"{folder.name} has no training photos, only validation or test ones.")
     entries, dated = with_calendar_days(entries, labelling.date_order if labelling else None)
     notes += dated
+    _check_storage(entries)
     entries, duplicates = _without_leaks(entries, screening)
     if not any(entry.split == "val" for entry in entries):
         entries = _with_validation(entries, screening, notes)
@@ -79,6 +80,19 @@ def read_labels(folder: Path, labelling: Labelling | None = None) -> tuple[list[
     found, unfit = NamePattern(given.pattern).label(found) if given.pattern else (found, [])
     found, notes = add_metadata(folder, found, given.sheet)
     return found, unfit + notes
+
+
+def _check_storage(entries: list[Entry]) -> None:
+    """Trials often number their fruits from 1 in each storage, which would join different fruits."""
+    kept_at: dict[tuple[str, float], float] = {}
+    for entry in entries:
+        if entry.fruit and entry.calendar_day is not None and entry.celsius is not None:
+            other = kept_at.setdefault((entry.fruit, entry.calendar_day), entry.celsius)
+            if abs(other - entry.celsius) > 1:
+                raise InputError(
+                    f"Fruit {entry.fruit} is at both {other:g} and {entry.celsius:g} °C on one day. "
+                    "If these are two fruits, give each a name of its own."
+                )
 
 
 def _without_leaks(entries: list[Entry], screening: Screening) -> tuple[list[Entry], list[tuple[Path, Path]]]:

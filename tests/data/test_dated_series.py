@@ -134,6 +134,13 @@ def test_bad_temperatures_and_names_are_refused(flat):
         read_staged(flat, ["U=a", "R=A"], labelling_of(PATTERN, None, None))
 
 
+def test_one_number_for_fruits_in_two_storages_is_refused(flat, photo):
+    for storage in ("T10", "T20"):
+        photo(flat / f"{storage}_1_d2_U.png")
+    with pytest.raises(InputError, match="Fruit 1 is at both 10 and 20 °C"):
+        read_staged(flat, None, labelling_of("{celsius}_{fruit}_d{day}_{stage}", None, None))
+
+
 def test_a_run_keeps_its_pattern_and_its_own_copy_of_the_sheet(flat, tmp_path):
     sheet = sheet_for(flat, "celsius", lambda _: 13)
     spec = catalog.plan("ripenessgan", flat, stages=STAGES, labelling=labelling_of(PATTERN, sheet, None))
