@@ -23,7 +23,7 @@ FEWEST_PHOTOS = 30  # on which the ranges' width is set
 TAILS = np.arange(0.15, 0.01, -0.01)  # the share left out at each end of a range, narrowest first
 BANDWIDTH = 2.0  # growth days
 SAME_STORAGE = 2.0  # degrees
-_OVERRIPE = re.compile(r"over|rott|\brot\b|spoil|senesc|decay|mou?ld|past", re.I)
+_OVERRIPE = re.compile(r"over|rott|\brot\b|spoil|senesc|decay|mou?ld|past|spotted|shrivel|wrinkl", re.I)
 _RIPE = re.compile(r"\b(ripe|ripened|ready)\b", re.I)
 _NOT_YET = re.compile(
     r"\b(un|under|not|non|half|semi|pre|partly|partial(ly)?|near(ly)?|almost|white)\b", re.I

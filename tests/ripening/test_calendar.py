@@ -98,6 +98,7 @@ def test_no_calendar_or_temperature_is_invented():
         ("green,half ripe,ripe", (2, None)),
         ("green,turning,red,overripe", (2, 3)),
         ("Unripe,semi-ripe,fully_ripe,Over ripe,rotten", (2, 3)),
+        ("green,yellow,spotted,brown", (1, 2)),
         ("green,red", (1, None)),
     ],
 )

@@ -101,6 +101,7 @@ def test_the_command_never_overwrites_an_input(tmp_path):
 
 def test_age_prints_json():
     (row,) = json.loads(run("age", AVOCADO, "--crop", "avocado", "--json").stdout)
+    assert [list(fruit) for fruit in row.pop("fruits")] == [["box", "growth_day", "stage"]] * 2
     assert row == {
         "file": str(AVOCADO),
         "growth_day": pytest.approx(6, abs=6),
