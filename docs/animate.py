@@ -8,8 +8,8 @@ from PIL import Image
 
 from benchmarks.browser import chromium, running_app
 
-DAYS = range(0, 57, 2)
-STYLE = """.filmstrip { display: none !important } .day { outline: none }
+CROP, DAYS = "strawberry", range(0, 57, 2)
+STYLE = """.filmstrip, .viewer .marks { display: none !important } .day { outline: none }
 .picture { height: 300px !important; object-fit: cover !important }"""
 
 
@@ -22,6 +22,9 @@ def screenshots() -> list[Image.Image]:
         page = browser.new_page(viewport={"width": 500, "height": 900})
         page.goto(address)
         page.wait_for_selector(".viewer[data-state=ready]", timeout=120_000)
+        page.locator("#ripen-crop input").click()
+        page.get_by_role("option", name=CROP).click()
+        page.wait_for_function("crop => window.ripenViewer.curve()?.crop === crop", arg=CROP, timeout=120_000)
         page.add_style_tag(content=STYLE)
         frames = []
         for day in DAYS:

@@ -1,4 +1,4 @@
-"""Score a crop's weights through the path that users run. docs/results-ripen.md defines each score."""
+"""Score a crop's weights through the path that users run. docs/results.md defines each score."""
 
 from pathlib import Path
 

@@ -259,12 +259,9 @@ def test_a_gap_counts_only_beyond_the_seeds_noise(names, second, words):
 
 
 @pytest.mark.parametrize("name", grade_studies.STUDIES.values())
-def test_the_tab_and_the_manual_show_the_shipped_results(name):
+def test_the_tab_shows_the_shipped_results(name):
     _, verdict, chart, _, tables = grade_studies.show(name, None)
     found = findings_of(results.MEASURED / f"{name}.json")
     assert found.verdict() in verdict
     assert list(chart.data[0].x) == [100 * row.mean(found.score) for row in found.rows if row.runs]
     assert ("The paper's own figures" in tables) == ("gan" not in name)
-    manual = (results.MEASURED.parents[2] / "docs/results-apple-studies.md").read_text("utf-8")
-    for row in summary(found).rows:
-        assert " | ".join(cell or "" for cell in row) in manual

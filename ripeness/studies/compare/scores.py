@@ -1,4 +1,4 @@
-"""One method's row of the comparison. docs/results-compare.md defines each score."""
+"""One method's row of the comparison. docs/results-studies.md defines each score."""
 
 from collections.abc import Callable
 from functools import cache

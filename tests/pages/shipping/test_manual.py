@@ -55,7 +55,7 @@ def test_the_readmes_commands_run(photos):
 
 def test_every_link_in_the_manual_leads_somewhere():
     broken = []
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]:
         for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text("utf-8")):
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page
@@ -64,7 +64,7 @@ def test_every_link_in_the_manual_leads_somewhere():
             )
             anchors = ["", *(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles)]
             if not target.exists() or anchor not in anchors:
-                broken.append(f"{page.name}: {link}")
+                broken.append(f"{page.relative_to(ROOT)}: {link}")
     assert not broken
 
 
