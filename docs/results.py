@@ -121,6 +121,7 @@ def avocado() -> Iterator[Row]:
     yield score("… of real photos", found.get("fid_of_real_photos"), ".1f")
     yield score("… of one real photo a fruit", found.get("fid_of_one_real_photo_a_fruit"), ".1f")
     yield score("Biggest step", found.get("biggest_step"), ".3f", most=0.05)
+    yield score("PSNR at the labelled day", found.get("own_day_psnr_labelled"), ".1f")
     back = measured("calendar").get("less_ripe_than_the_day_before")
     yield score("Reads less ripe than the day before", back, ".1%", most=0.1)
 
@@ -183,7 +184,6 @@ def comparison(crop: str) -> str:
     found = findings(f"compare-{crop}")
     largest, *smaller = found["sizes"]
     scores, costs = compare_tables.summary(found, largest), compare_tables.costs(found)
-    scores = only(scores, "FID", "KID", "LPIPS", "PSNR", "SSIM", "Right stage")
     beside = [(f"FID at {size} px", only(compare_tables.summary(found, size), "FID")) for size in smaller]
     beside += [(title, only(costs, title)) for title in ("Training MB", "ms an image")]
     rows = [
@@ -213,9 +213,8 @@ def apple_findings(name: str) -> Findings:
 
 def apple_study(name: str) -> str:
     found = apple_findings(name)
-    if name.startswith("gan"):
-        return f"{found.verdict()}\n"
-    whole = only(apple_tables.summary(found), apple_tables.title(found.score), "Parameters", "FPS")
+    others = ["On validation"] if name.startswith("gan") else ["Parameters", "FPS"]
+    whole = only(apple_tables.summary(found), apple_tables.title(found.score), *others)
     return whole.markdown() + (f"\n{found.verdict()}\n" if found.noise(found.score) else "")
 
 
