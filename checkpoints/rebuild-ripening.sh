@@ -30,3 +30,4 @@ avocado avocado-first --steps 5392 --start avocado-days --set ema_decay=0.997
 avocado avocado-second --steps 1352 --start avocado-first --set ema_decay=0.995 --set learning_rate=0.001 \
   --set shift=16 --set seed=1
 estimator avocado avocado-second --preset fine --steps 4500
+ripeness calendar --crop avocado/checkpoint --data "$data/avocado"

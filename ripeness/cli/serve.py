@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from ripeness.paths import ROOT
+from ripeness.paths import CHECKPOINTS, ROOT
 from ripeness.training import space
 
 
@@ -24,10 +24,18 @@ def app(
 
 
 def setup() -> None:
-    """Fetch the model that finds and names fruit, so that the app then works offline."""
-    from ripeness.seeing import features
+    """Fetch the model that finds and names fruit, so that the app then works offline, and starts quickly."""
+    from ripeness.apples.inspector import Inspector
+    from ripeness.ripening.crops import crop_folders
+    from ripeness.ripening.networks import load_networks
+    from ripeness.seeing import features, matte
 
     features.session()
+    matte.session()
+    Inspector()
+    for folder in crop_folders().values():
+        if folder.parent == CHECKPOINTS:
+            load_networks(folder)
 
 
 def deploy(

@@ -14,7 +14,8 @@ from ripeness.words import plural
 NO_PRODUCE = "none"  # the kind of things that are no fruit or vegetable
 KNOWN = 0.22  # the least cosine to a prototype at which a fruit gets its name
 SAME_KIND = 0.5  # the cosine between two prototypes from which they show one kind
-OWN_PHOTOS = 0.03  # taken off a crop's own prototype, which also holds its photos' backdrop and light
+# A crop's own prototype also holds its photos' backdrop and light, which alone give a cosine of up to 0.3.
+OWN_COSINES, OWN_SCORES = [0, 0.29, 0.34, 1], [0, 0.15, 0.31, 0.97]
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,8 @@ class Namer:
         directions = unit(likeness @ directions)
         cosines = directions @ self.prototypes.T
         if own:
-            cosines = np.hstack(
-                [cosines, directions @ self.directions([mean for _, mean in own]).T - OWN_PHOTOS]
-            )
+            further = directions @ self.directions([mean for _, mean in own]).T
+            cosines = np.hstack([cosines, np.interp(further, OWN_COSINES, OWN_SCORES)])
         columns = np.array([*self.kinds, *(kind for kind, _ in own)])
         kinds = list(dict.fromkeys(columns.tolist()))
         values = np.column_stack([cosines[:, columns == kind].max(1) for kind in kinds])

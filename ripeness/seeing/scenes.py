@@ -67,13 +67,11 @@ class Scene:
 
     def tilt(self) -> None:
         """As an editor turns a photo, which leaves black corners."""
-        matrix = cv2.getRotationMatrix2D(
-            (SIDE / 2, SIDE / 2), self.rng.uniform(0, 360), self.rng.uniform(0.8, 1.1)
-        )
-        self.photo, self.skin = (
-            cv2.warpAffine(layer, matrix, (SIDE, SIDE)) for layer in (self.photo, self.skin)
-        )
-        self.mask = cv2.warpAffine(self.mask, matrix, (SIDE, SIDE), flags=cv2.INTER_NEAREST)
+        angle, zoom = self.rng.uniform(0, 360), self.rng.uniform(0.8, 1.1)
+        matrix = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), angle, zoom)
+        for layer in (self.photo, self.skin):
+            layer[:] = cv2.warpAffine(layer, matrix, (SIDE, SIDE))
+        self.mask[:] = cv2.warpAffine(self.mask, matrix, (SIDE, SIDE), flags=cv2.INTER_NEAREST)
 
     def unripen(self) -> None:
         """Turn red fruit green: the one way to get a real calyx, known, on green skin."""

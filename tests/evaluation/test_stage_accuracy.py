@@ -18,7 +18,7 @@ def test_the_judge_rewards_only_a_photo_in_the_requested_stage(staged):
         return [Image.open(str(photo).replace(photo.parent.name, stages[stage_of(day, 4)])) for day in days]
 
     def lost(photo, days):
-        raise NoFruitError
+        raise NoFruitError("None.")
 
     assert stage_accuracy(perfect, judge, found.val)["accuracy"] == 1
     idle = stage_accuracy(lambda photo, days: [Image.open(photo)] * len(days), judge, found.val)
