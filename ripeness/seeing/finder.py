@@ -129,15 +129,15 @@ def _split(marks: np.ndarray) -> list[Fruit]:
     if not cores.any():
         return []
     _, nearest = cv2.distanceTransformWithLabels(1 - cores, cv2.DIST_L2, 5)
-    solid, found = skin > 0.5, []
+    solid, found = (skin > 0.5) | (cores > 0), []
     for label in np.unique(nearest[cores > 0]):
         x, y, width, height = cv2.boundingRect(((nearest == label) & solid).astype(np.uint8))
         rows, columns = box = np.s_[max(0, y - 24) : y + height + 24, max(0, x - 24) : x + width + 24]
         own = nearest[box] == label
         core = own & (cores[box] > 0)
-        if not width or skin[box][core].mean() < 0.6:
+        if skin[box][core].mean() < 0.6:
             continue
-        pieces = cv2.connectedComponents((own & solid[box] | core).astype(np.uint8))[1]
+        pieces = cv2.connectedComponents((own & solid[box]).astype(np.uint8))[1]
         near = cv2.dilate((pieces == pieces[core].max()).astype(np.uint8), np.ones((5, 5), np.uint8))
         mask = skin[box] * cv2.blur((own * near).astype(np.float32), (3, 3))
         if (mask > 0.5).sum() > 30:

@@ -10,8 +10,9 @@ from ripeness.data.studio import Skin, Studio
 from ripeness.errors import InputError
 from ripeness.evaluation.ripening import relit
 from ripeness.evaluation.seeing import outline_iou
+from ripeness.nn.resizing import resize
 from ripeness.seeing import features
-from ripeness.seeing.finder import find_fruit
+from ripeness.seeing.finder import _split, find_fruit
 from ripeness.seeing.light import judge_light
 
 GREEN = Skin((88, 126, 44), (110, 136, 48), length=1.35, pebbles=1, gloss=0.15)
@@ -89,3 +90,9 @@ def test_a_failed_or_damaged_download_says_what_to_do(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: tmp_path)
     with pytest.raises(InputError, match="damaged"):
         features._download()
+
+
+@given(st.integers(0, 10_000))
+def test_any_marks_split_into_fruits_with_a_mask(seed):
+    coarse = np.random.default_rng(seed).random((6, 6, 2), np.float32) ** 2
+    assert all((fruit.mask > 0.5).any() for fruit in _split(resize(coarse, 128, 128)))
