@@ -25,7 +25,7 @@ FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only i
 CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
 CLOSE_CALL = 2.5  # log-odds between the grader's first and second choice
-BEHIND, LEAST = 0.03, 0.15  # an apple's cosine to the apples' prototype: behind the best kind's, and itself
+BEHIND, LEAST = 0.005, 0.15  # an apple's cosine to the apples' prototype: behind the best kind's, and itself
 
 
 @dataclass(frozen=True)

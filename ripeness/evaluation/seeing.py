@@ -46,7 +46,11 @@ def evaluate_seeing(data: Path) -> Scores:
         for name, groups in results.items()
     }
     overlaps = [outline_iou(photo) for photo in sorted(data.glob("produce/outlines/*[13579].jpg"))]
-    scores["outline_iou"] = {"mean": mean(overlaps), "photos": len(overlaps)}
+    scores["outline_iou"] = {
+        "mean": mean(overlaps),
+        "median": float(np.median(overlaps)),
+        "photos": len(overlaps),
+    }
     return rounded(scores | ripened_scores(data))
 
 

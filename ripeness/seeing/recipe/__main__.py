@@ -50,7 +50,7 @@ def kinds(data: Path, outlined: Path, out: Path, share: float = 1, leave_out: st
     train, _ = read_labelled(outlined, leave_out.split())
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         scenes = SceneSet(train, round(share * MatteOptions().scenes), Path(scratch, "scenes"))
-        write_kinds(scenes, data, out, round(70 * share) + 1)
+        write_kinds(scenes, data, out, max(2, round(50 * share)), leave_out)
 
 
 if __name__ == "__main__":

@@ -26,11 +26,13 @@ LOOKS = [
     ("apple", "apples/grades/train/unripe/bbch*"),
     ("apple", "apples/defects/train/images/ssda*"),
     ("strawberry", "strawberry-plants/*/*"),
+    *(("banana", f"{name}/{stage}_*/*") for name in ("banana/train", "banana-bunches") for stage in range(4)),
+    *(("tomato", f"tomato/train/{stage}_*/*") for stage in range(3)),
     *((kind, f"produce/kinds/{kind}/web*") for kind in ("cherry", "strawberry", "tomato")),
 ]
 
 
-def write_kinds(scenes: SceneSet, data: Path, out: Path, photos: int = 70) -> None:
+def write_kinds(scenes: SceneSet, data: Path, out: Path, photos: int, leave_out: str = "") -> None:
     features, kinds = _scene_fruits(scenes)
     names, labels = np.unique(kinds, return_inverse=True)
     means = np.array([features[labels == label].mean(0) for label in range(len(names))])
@@ -44,7 +46,7 @@ def write_kinds(scenes: SceneSet, data: Path, out: Path, photos: int = 70) -> No
         own = features[kinds == name]
         clusters = kmeans2(unit((own - centre) @ whitening), min(CLUSTERS, len(own)), minit="++", seed=0)[1]
         prototypes += [(name, own[clusters == cluster].mean(0)) for cluster in np.unique(clusters)]
-    for name, pattern in tqdm(LOOKS, "Further looks"):
+    for name, pattern in tqdm([look for look in LOOKS if look[0] != leave_out], "Further looks"):
         some = shuffled(sorted(data.glob(pattern)), np.random.default_rng(0))[:photos]
         found = [fruits[0] for path in some if (fruits := find_fruit(np.asarray(open_photo(path, 576))))]
         if found:
