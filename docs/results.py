@@ -77,6 +77,7 @@ def seeing() -> Iterator[Row]:
         ]:
             yield score(f"{name} ({found[key]['photos']} photos)", found[key]["share"], ".1%", **aim)
         yield score("Outline IoU", found["outline_iou"]["mean"], ".3f", least=0.92)
+        yield score("… median", found["outline_iou"]["median"], ".3f")
         for ground in ("cartons", "produce"):
             own = found[f"pasted_on_{ground}"]
             yield score(f"Pasted on {ground}: ripened", own["ripened_share"], ".0%")

@@ -10,8 +10,8 @@ from ripeness.studies.table import Table, percent
 
 BY_STAGE = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 MATTE = (
-    "All generators cut fruit out with the shipped matte, and RipenessGAN's day estimator starts from its "
-    "backbone. It learned outlines from the shipped crops' full training sets, without their stages."
+    "All generators cut fruit out with the matte, and RipenessGAN's day estimator starts from its backbone. "
+    "It learned outlines from training photos of some shipped crops, without their stages."
 )
 
 
