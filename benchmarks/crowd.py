@@ -55,7 +55,7 @@ class Stranger(Visitor):
 
     def ripen(self) -> None:
         self.upload("Ripen", self.avocado)
-        self._check(base64.b64decode(self.shown("Ripen", "json")["photo"].split(",")[1]))
+        self._check(base64.b64decode(self.shown("Ripen", "ripen-scene")["photo"].split(",")[1]))
 
     def ripen_and_download(self) -> None:
         self.ripen()
@@ -66,13 +66,13 @@ class Stranger(Visitor):
     def compare(self) -> None:
         self.open("Compare")
         self.upload("Compare", self.avocado)
-        assert SEEN_BY.setdefault(self.shown("Compare", "json")["photo"], self.name) == self.name
+        assert SEEN_BY.setdefault(self.shown("Compare", "compare-scene")["photo"], self.name) == self.name
 
     def compare_with_a_ddpm_stage(self) -> None:
         self.compare()
         self.fire("Compare", "compare-viewer", "submit", {"method": "ddpm", "stage": random.randrange(5)})
         (answer,) = self.last_answer
-        assert answer["key"] == self.shown("Compare", "json")["key"]
+        assert answer["key"] == self.shown("Compare", "compare-scene")["key"]
         assert SEEN_BY.setdefault(answer["frames"][0], self.name) == self.name
 
     def grade(self) -> None:
@@ -100,7 +100,7 @@ class Stranger(Visitor):
     def bad_file(self) -> None:
         tab, file = random.choice(["Ripen", "Compare"]), random.choice(self.bad)
         self.upload(tab, file)
-        assert file.name in self.shown(tab, "json")["message"]
+        assert file.name in self.shown(tab, f"{tab.lower()}-scene")["message"]
 
     def look_around(self) -> None:
         self.reload()

@@ -27,7 +27,7 @@ def build() -> None:
 
 
 @api_errors()
-def ripen_photo(photo: str, crop: str, day: float, insist: bool) -> str:
+def ripen_photo(photo: str, crop: str, day: float, insist: bool = False) -> str:
     """The photo as a full-size PNG, with its fruit at a growth day from 0 to 56.
 
     An empty crop is the one that the photo mostly shows, and the file's name then says which.

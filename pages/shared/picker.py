@@ -158,7 +158,7 @@ class PhotoPicker:
         def insist(last: Picked) -> tuple:
             return answer(replace(last, insist=True))
 
-        scene = gr.JSON(visible=False)
+        scene = gr.JSON(visible=False, elem_id=f"{self.name}-scene")
         queued: dict[str, Any] = PRIVATE | {
             "outputs": [self.picked, scene, self.crop],
             "trigger_mode": "multiple",

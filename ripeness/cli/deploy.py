@@ -14,7 +14,13 @@ from ripeness.hub import hub_errors
 from ripeness.training.catalog import CHECKPOINT_FILES
 
 # Only what these name goes up, so a run, a data set or a token left in the checkout never does.
-PACKAGE_FILES = ["**/*.py", "examples/*.csv", "examples/*/synthetic-*.jpg", "studies/measured/*.json"]
+PACKAGE_FILES = [
+    "**/*.py",
+    "py.typed",
+    "examples/*.csv",
+    "examples/*/synthetic-*.jpg",
+    "studies/measured/*.json",
+]
 ROOT_FILES = [
     *("app.py", "requirements.txt", "README.md", "LICENSE", "docs/*.md", "docs/slider.gif"),
     *(f"pages/**/*.{suffix}" for suffix in ("py", "css", "html", "js", "svg")),

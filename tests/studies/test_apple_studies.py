@@ -24,6 +24,7 @@ from ripeness.apples.peers import tasks as peers
 from ripeness.apples.peers.options import Classifier
 from ripeness.apples.scores import best_threshold
 from ripeness.data.boxes import read_boxes
+from ripeness.data.studio import Skin, Studio
 from ripeness.errors import InputError
 from ripeness.evaluation.apple_boxes import score_predictions
 from ripeness.studies import results
@@ -125,7 +126,11 @@ def test_the_gan_studies_train_their_generators(discs, tmp_path):
     ]
 
     data = shutil.copytree(discs / "classes", tmp_path / "classes")
-    for photo in data.glob("*/Fresh/*.png"):
+    for seed, photo in enumerate(sorted(data.glob("*/Fresh/*.png"))):
+        studio = Studio(96, 96, seed)  # a slider needs fruit that can be cut out, which a flat disc is not
+        studio.stone((200, 200, 200))
+        studio.fruit((0.5, 0.5), 0.3 + seed / 100, 0, Skin((190, 30, 30), (200, 110, 40)))
+        studio.picture().save(photo)
         (folder := photo.parent.with_name("Immature")).mkdir(exist_ok=True)
         Image.fromarray(np.asarray(Image.open(photo))[..., [1, 0, 2]]).save(folder / photo.name)
     options |= {"damage": str(tmp_path / "defects/parts/damage"), "tuning_seeds": 1}

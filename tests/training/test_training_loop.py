@@ -39,9 +39,9 @@ def test_a_run_learns_and_leaves_a_usable_checkpoint(toy, tmp_path):
 
 
 @pytest.mark.parametrize(("task", "stop_at"), [("toy", 1), ("toy", 7), ("ripenessgan", 2)])
-def test_stop_saves_first_and_resuming_is_exact(toy, staged, tmp_path, monkeypatch, task, stop_at):
+def test_stop_saves_first_and_resuming_is_exact(toy, rendered, tmp_path, monkeypatch, task, stop_at):
     options = {"steps": 12} if task == "toy" else {"steps": 4, "size": 32}
-    ripeness.train(task, staged, tmp_path / "whole", validate_seconds=1e-9, **options)
+    ripeness.train(task, rendered, tmp_path / "whole", validate_seconds=1e-9, **options)
     step = Trainer.step
 
     def step_and_stop(trainer, progress):
@@ -54,11 +54,11 @@ def test_stop_saves_first_and_resuming_is_exact(toy, staged, tmp_path, monkeypat
 
     monkeypatch.setattr(Trainer, "step", step_and_stop)
     with pytest.raises(failures.Stopped):
-        ripeness.train(task, staged, tmp_path / "parts", **options)
+        ripeness.train(task, rendered, tmp_path / "parts", **options)
     run = Run(tmp_path / "parts")
     assert (run.status.state, run.status.saved_step) == ("stopped", stop_at)
     assert run.has_weights
-    assert task == "toy" or "green, turning, red, overripe" in run.log_tail()
+    assert task == "toy" or "green, yellow, red, dark" in run.log_tail()
     ripeness.resume("parts")
     assert same_state(tmp_path / "whole", tmp_path / "parts")
 

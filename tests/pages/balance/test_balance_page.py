@@ -31,7 +31,7 @@ def uploaded(rendered, tmp_path, monkeypatch):
 
 def test_a_visitor_balances_in_private(uploaded, tmp_path):
     report, _, preview, download = tab._balance(uploaded, "coffee", "ripenessgan", 6, "", quietly)
-    assert "5 synthetic images added" in report and "<img src=x>" not in report + preview
+    assert "5 synthetic images of coffee added" in report and "<img src=x>" not in report + preview
     assert preview.count("<figure>") == 5
     with zipfile.ZipFile(download["value"]) as archive:
         assert sum("_synthetic" in name for name in archive.namelist()) == 5
@@ -123,9 +123,12 @@ def test_a_study_that_cannot_work_is_refused_before_it_starts(uploaded, monkeypa
 
 
 def test_one_image_is_singular(uploaded):
-    assert "1 synthetic image added" in tab._balance(uploaded, "coffee", "ripenessgan", 4, "", quietly)[0]
+    assert (
+        "1 synthetic image of coffee added"
+        in tab._balance(uploaded, "coffee", "ripenessgan", 4, "", quietly)[0]
+    )
 
 
-def test_a_deleted_run_gives_way_to_the_first_crop():
-    assert tab._enter("gone (run)", "")[0]["value"] == "avocado"
+def test_a_deleted_run_gives_way_to_the_crop_in_the_photos():
+    assert tab._enter("gone (run)", "")[0]["value"] == tab.ANY_CROP
     assert "value" not in tab._enter("tomato", "")[0]

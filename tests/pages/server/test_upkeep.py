@@ -31,7 +31,7 @@ def test_the_running_app_goes_on_deleting_old_uploads(tmp_path, until):
         for number in range(2):
             (file := tmp_path / f"{number}.jpg").write_text(f"upload {number}")
             visitor.upload("Ripen", file)
-            upload = Path(visitor.shown("Ripen", "uploadbutton")["path"])
+            upload = Path(visitor.shown("Ripen", "uploadbutton")[0]["path"])
             assert upload.exists()
             make_old(upload, upload.parent)
             until(lambda folder=upload.parent: not folder.exists(), 30)
