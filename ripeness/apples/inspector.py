@@ -25,7 +25,9 @@ FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only i
 CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
 CLOSE_CALL = 2.5  # log-odds between the grader's first and second choice
-BEHIND, LEAST = 0.005, 0.15  # an apple's cosine to the apples' prototype: behind the best kind's, and itself
+# A box's cosine to the apples' prototypes: the least, and how far it may be behind the best kind's.
+LEAST, BEHIND = 0.12, 0.005
+BEHIND_IF_DAMAGED = 0.15  # rot makes an apple look like other fruit, and a lot must not lose its worst
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Inspector:
         chances = self.chances([cut(pixels, box) for box in found.boxes])
         apples = self._apples(found, chances)
         boxes, chances = (found.boxes[apples], chances[apples]) if len(apples) else self._close_up(pixels)
-        named = self._named_apples(pixels, boxes)
+        named = self._named_apples(pixels, boxes, chances)
         sightings = [self.examine(pixels, *apple) for apple in zip(boxes[named], chances[named], strict=True)]
         crowded = found.at_limit and len(sightings) > 1
         return Inspection(file_of(photo), size, sightings, crowded=crowded, source=photo)
@@ -145,13 +147,16 @@ class Inspector:
         whole = (self.appleness(chances) >= CLOSE_UP) & (names.OTHER in self.grader.shape.classes)
         return WHOLE[None][whole], chances[whole]
 
-    def _named_apples(self, pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    def _named_apples(self, pixels: np.ndarray, boxes: np.ndarray, chances: np.ndarray) -> np.ndarray:
         """The small networks take most round food for apples. A user's own weights are not checked."""
         kind = self.grader.shape.kind
         if not len(boxes) or not kind or kind != self.finder.model.shape.kind:
             return np.ones(len(boxes), bool)
         scores = namer().scores(features_in(pixels, boxes), areas(boxes).tolist())
-        return (scores.behind(kind) < BEHIND) & (scores.of(kind) > LEAST)
+        damaged = chances @ (np.array(self.grader.shape.classes) == names.DEFECTIVE) > 0.5
+        return (scores.behind(kind) < np.where(damaged, BEHIND_IF_DAMAGED, BEHIND)) & (
+            scores.of(kind) > LEAST
+        )
 
     def _inspect_or_say(self, photo: Photo) -> Inspection:
         try:
