@@ -32,6 +32,7 @@ def app_process(*command: str, **environment: str) -> Iterator[tuple[str, psutil
     process = psutil.Popen(
         [sys.executable, *(command or ("-m", "ripeness", "app", "--no-open"))],
         env=os.environ | {"RIPENESS_OWNER_KEY": KEY} | environment | {"GRADIO_SERVER_PORT": str(port)},
+        stdout=2,  # to standard error, so that a benchmark prints its table alone
     )
     try:
         deadline = time.monotonic() + 180
