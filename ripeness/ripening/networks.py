@@ -17,7 +17,7 @@ from ripeness.ripening.methods.ripenessgan.options import CropConfig
 from ripeness.ripening.options import Crop
 
 _CODE = [
-    *(f"ripening/methods/ripenessgan/{name}" for name in ("detail", "export", "generator", "model")),
+    *(f"ripening/methods/ripenessgan/{name}" for name in ("detail", "export", "field", "model", "unet")),
     *("ripening/estimator", "ripening/layers", "nn/colour", "nn/mobilenet", "seeing/network"),
 ]
 

@@ -5,8 +5,9 @@ from typing import Any
 from torch import nn
 
 from ripeness.ripening.estimator import DayEstimator
-from ripeness.ripening.methods.ripenessgan.generator import FieldGenerator, PaperGenerator
+from ripeness.ripening.methods.ripenessgan.field import FieldGenerator
 from ripeness.ripening.methods.ripenessgan.options import CropConfig
+from ripeness.ripening.methods.ripenessgan.paper import PaperGenerator
 
 
 class CropModel(nn.Module):

@@ -16,10 +16,11 @@ from ripeness.ripening.augment import Camera, shifted, turn
 from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
-from ripeness.ripening.methods.ripenessgan.feature_critic import FeatureCritic
-from ripeness.ripening.methods.ripenessgan.generator import FieldGenerator
+from ripeness.ripening.methods.feature_critic import FeatureCritic
+from ripeness.ripening.methods.ripenessgan.field import FieldGenerator
 from ripeness.ripening.methods.ripenessgan.model import CropConfig, CropModel, build
 from ripeness.ripening.methods.ripenessgan.options import RipenessGANOptions
+from ripeness.ripening.methods.ripenessgan.paper_step import paper_step
 from ripeness.ripening.task import StagedTask
 from ripeness.seeing.network import load_matte
 from ripeness.training.task import Setup, Step
@@ -73,7 +74,10 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         self.model.estimator.load_state_dict(earlier.estimator.state_dict())
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
-        return self._estimator_step(step) | (self._gan_step(step) if self.options.generator else {})
+        logged = self._estimator_step(step)
+        if not self.options.generator:
+            return logged
+        return logged | (paper_step(self, step) if self.options.form == "paper" else self._gan_step(step))
 
     def _estimator_step(self, step: Step) -> dict[str, Tensor | float]:
         if not self.options.estimator_batch:

@@ -1,8 +1,4 @@
-"""The generator, in two forms over one U-Net.
-
-Both take fruits as N x 4 x S x S (colours in 0..1 and opacity), each fruit's own day (N) and the
-wanted days (N x D), and return N x D x 3 x S x S colours.
-"""
+"""The generator that moves the whole skin together. Checkpoints of format 1 hold it."""
 
 from functools import cache
 from typing import NamedTuple
@@ -13,60 +9,9 @@ from torch.nn import functional as F
 
 from ripeness.nn.colour import mean_colour
 from ripeness.nn.pooling import average_to
-from ripeness.ripening.layers import CODE_WIDTH, DayCode, SelfAttention, on_backdrop, with_code
+from ripeness.ripening.layers import CODE_WIDTH, DayCode, on_backdrop
 from ripeness.ripening.methods.ripenessgan.detail import Detail
-
-
-class UNet(nn.Module):
-    """4 x 4 blocks down, a code joined at the bottom, and skips back up to half size (ours: a quarter)."""
-
-    def __init__(self, widths: list[int], code_width: int, paper: bool) -> None:
-        super().__init__()
-
-        def block(layers: list[nn.Module], width: int, level: int) -> nn.Module:
-            norm = [nn.GroupNorm(1, width)] if paper and level else []
-            return nn.Sequential(*layers, *norm, nn.LeakyReLU(0.2, inplace=True))
-
-        self.down, self.up = nn.ModuleList(), nn.ModuleList()
-        for level, (before, width) in enumerate(zip([3, *widths], widths, strict=False)):
-            attention = [SelfAttention(width)] if paper and level == 1 else []  # 48 x 48 at 192 px
-            halving = block([nn.Conv2d(before, width, 4, 2, 1)], width, level)
-            self.down.append(nn.Sequential(halving, *attention))
-        before = widths[-1] + code_width
-        for width in reversed(widths[0 if paper else 1 : -1]):
-            if paper:
-                layers: list[nn.Module] = [nn.ConvTranspose2d(before, width, 4, 2, 1)]
-            else:  # upsampling and then convolving leaves no checkerboard
-                layers = [nn.Upsample(scale_factor=2.0), nn.Conv2d(before, width, 3, padding=1)]
-            self.up.append(block(layers, width, 1))
-            before = 2 * width
-
-    def forward(self, x: Tensor, code: Tensor) -> Tensor:
-        skips = []
-        for block in self.down:
-            x = block(x)
-            skips.append(x)
-        x = with_code(skips.pop(), code)
-        for block in self.up:
-            skip = skips.pop()
-            x = block(x)
-            x = torch.cat([x[..., : skip.shape[2], : skip.shape[3]], skip], 1)
-        return x
-
-
-class PaperGenerator(nn.Module):
-    """As published: every frame is drawn anew."""
-
-    def __init__(self, stages: int, widths: list[int]) -> None:
-        super().__init__()
-        self.code = DayCode(stages, smooth=False)
-        self.unet = UNet(widths, CODE_WIDTH, paper=True)
-        self.out = nn.ConvTranspose2d(2 * widths[0], 3, 4, 2, 1)
-
-    def forward(self, fruits: Tensor, own: Tensor, days: Tensor) -> Tensor:
-        photos = on_backdrop(fruits[:, :3], fruits[:, 3:])
-        frames = [self.out(self.unet(photos, self.code(day))).float().tanh() for day in days.T]
-        return (torch.stack(frames, 1) + 1) / 2
+from ripeness.ripening.methods.ripenessgan.unet import UNet
 
 
 class Reading(NamedTuple):
