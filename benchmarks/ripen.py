@@ -16,8 +16,8 @@ from benchmarks.browser import chromium, running_app
 from pages.ripen.preview import preview
 from ripeness.data.studio import Skin, Studio
 from ripeness.ripening.export import save_frames
-from ripeness.ripening.methods.ripenessgan.generator import PaperGenerator
 from ripeness.ripening.methods.ripenessgan.options import PRESETS
+from ripeness.ripening.methods.ripenessgan.paper import PaperGenerator
 from ripeness.ripening.networks import load_networks
 
 # Moves a slider through 30 days, and times each move until `drawn` says that the new picture is there.

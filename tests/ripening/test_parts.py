@@ -14,8 +14,8 @@ from ripeness.ripening.layers import DayCode, SelfAttention
 from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
-from ripeness.ripening.methods.ripenessgan.paper import PaperGenerator
 from ripeness.ripening.methods.ripenessgan.options import PRESETS
+from ripeness.ripening.methods.ripenessgan.paper import PaperGenerator
 from ripeness.seeing.edges import Outline
 
 DAYS = st.floats(0, 56)

@@ -18,8 +18,8 @@ from ripeness.data.examples import examples
 from ripeness.data.render import write_practice_set
 from ripeness.data.studio import Skin, Studio
 from ripeness.photos import photos_in
+from ripeness.ripening.methods import feature_critic
 from ripeness.ripening.methods.registry import load_method
-from ripeness.ripening.methods.ripenessgan import feature_critic
 
 AVOCADO = examples("avocado")[0].path
 

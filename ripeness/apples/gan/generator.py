@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from torch import Tensor, nn
 
 from ripeness import checkpoints
-from ripeness.ripening.methods.ripenessgan.generator import UNet
+from ripeness.ripening.methods.ripenessgan.unet import UNet
 
 NOISE = 4
 FLOOR = 0.03  # keeps the logarithm of a black pixel finite

@@ -14,9 +14,9 @@ from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by
 from ripeness.nn.pooling import average_to
 from ripeness.ripening.augment import Camera, shifted, turn
 from ripeness.ripening.layers import on_backdrop
+from ripeness.ripening.methods.feature_critic import FeatureCritic
 from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
-from ripeness.ripening.methods.feature_critic import FeatureCritic
 from ripeness.ripening.methods.ripenessgan.field import FieldGenerator
 from ripeness.ripening.methods.ripenessgan.model import CropConfig, CropModel, build
 from ripeness.ripening.methods.ripenessgan.options import RipenessGANOptions
