@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ripeness.files import COMMENT
 
-_font = lru_cache(32)(ImageFont.load_default)
+font = lru_cache(32)(ImageFont.load_default)
 
 
 def label_boxes(
@@ -59,9 +59,9 @@ def tag(
     size: tuple[int, int],
 ) -> None:
     """Write the longest of `texts` that fits along the top of the box."""
-    font, pad = _font(height), height / 4
-    text = next((text for text in texts if font.getlength(text) + 2 * pad <= box[2] - box[0]), texts[-1])
-    width = font.getlength(text) + 2 * pad
+    face, pad = font(height), height / 4
+    text = next((text for text in texts if face.getlength(text) + 2 * pad <= box[2] - box[0]), texts[-1])
+    width = face.getlength(text) + 2 * pad
     x, y = max(0, min(box[0], size[0] - width)), max(0, min(box[1] - height, size[1] - height - pad))
     pen.rectangle((x, y, x + width, y + height + pad), fill=fill)
-    pen.text((x + pad, y + (height + pad) / 2), text, "black", font, anchor="lm", stroke_width=height / 60)
+    pen.text((x + pad, y + (height + pad) / 2), text, "black", face, anchor="lm", stroke_width=height / 60)

@@ -2,10 +2,10 @@
 
 import shutil
 import tempfile
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from pages.grade.lot import Lot, judged, settings_of
+from pages.grade.lot import Choices, Lot, judged
 from pages.server import upkeep
 from pages.server.errors import plain_errors
 from pages.shared import lots
@@ -16,41 +16,46 @@ from ripeness.lots.grades import grade_report
 
 
 @plain_errors()
-def save_csv(lot: Lot, *settings: float) -> str:
-    reports = [replace(report, file=Path(report.file).name) for report in judged(lot.inspections, *settings)]
+def save_csv(lot: Lot, *typed: Any) -> str:
+    if not (reports := judged(lot, Choices(*typed))):
+        raise InputError("Grade a photo first.")
     target = upkeep.output_folder() / "grades.csv"
     target.write_text(saving.to_csv(reports), encoding="utf-8-sig")  # Excel needs the mark to read accents
     return str(target)
 
 
 @plain_errors()
-def save_drawn(lot: Lot, *settings: float) -> str:
-    reports = _readable(lot, *settings)
+def save_drawn(lot: Lot, *typed: Any) -> str:
+    choices = Choices(*typed)
+    reports = [report for report in with_photos(lot, choices) if not report.error]
     with tempfile.TemporaryDirectory() as temporary:
         targets = saving.drawn_paths([Path(report.file) for report in reports], Path(temporary))
         for report, target in zip(reports, targets, strict=True):
-            saving.save_drawn(report, target)
+            saving.save_drawn(report, target, problems_only=choices.problems_only)
         if len(targets) == 1:
             return str(shutil.move(targets[0], upkeep.output_folder()))
         return shutil.make_archive(str(upkeep.output_folder() / "graded-photos"), "zip", temporary)
 
 
 @plain_errors()
-def save_coco(lot: Lot, *settings: float) -> str:
+def save_coco(lot: Lot, *typed: Any) -> str:
     with tempfile.TemporaryDirectory() as temporary:
-        saving.save_coco(_readable(lot, *settings), Path(temporary))
+        saving.save_coco(with_photos(lot, Choices(*typed)), Path(temporary))
         return shutil.make_archive(str(upkeep.output_folder() / "graded-coco"), "zip", temporary)
 
 
 @plain_errors()
-def save_report(today: str, name: str, lot: Lot, *settings: float) -> str:
-    _readable(lot, *settings)
-    return lots.save(grade_report(judged(lot.inspections, *settings), settings_of(*settings)), name, today)
+def save_report(today: str, name: str, lot: Lot, *typed: Any) -> str:
+    choices = Choices(*typed)
+    report = grade_report(
+        with_photos(lot, choices), choices.settings, choices.tolerance, choices.problems_only
+    )
+    return lots.save(report, name, today)
 
 
-def _readable(lot: Lot, *settings: float) -> list[GradeReport]:
-    if not (reports := [report for report in judged(lot.inspections, *settings) if not report.error]):
+def with_photos(lot: Lot, choices: Choices) -> list[GradeReport]:
+    """The reports, once it is known that their photos are still there."""
+    reports = judged(lot, choices)
+    if not [upkeep.kept(str(report.source)) for report in reports if not report.error]:
         raise InputError("Grade a photo first.")
-    for report in reports:
-        upkeep.kept(report.file)
     return reports

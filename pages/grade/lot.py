@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import gradio as gr
 
 from pages.server import access, upkeep
 from ripeness.apples.reports import GradeReport, GradeSettings
+from ripeness.apples.saving import named_apart
 from ripeness.errors import InputError
+from ripeness.lots.acceptance import Tolerance
 
 if TYPE_CHECKING:
     from ripeness.apples.inspector import Inspection
@@ -50,12 +52,27 @@ def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progres
     return Lot(files, models, inspections, first)
 
 
-def settings_of(sensitivity: float, moderate: float | None, severe: float | None) -> GradeSettings:
-    return GradeSettings(sensitivity, (moderate or 0) / 100, (severe or 0) / 100)
+class Choices(NamedTuple):
+    """The tab's settings as they were typed, with shares in percent."""
+
+    sensitivity: float
+    moderate: float | None
+    severe: float | None
+    defective: float | None
+    problems_only: bool
+
+    @property
+    def settings(self) -> GradeSettings:
+        return GradeSettings(self.sensitivity, (self.moderate or 0) / 100, (self.severe or 0) / 100)
+
+    @property
+    def tolerance(self) -> Tolerance:
+        return Tolerance((self.defective or 0) / 100)
 
 
-def judged(inspections: list[Inspection], *typed: float) -> list[GradeReport]:
+def judged(lot: Lot, choices: Choices) -> list[GradeReport]:
+    """A report for each photo, under a name that no other in the lot has."""
     from ripeness.apples.verdict import judge
 
-    settings = settings_of(*typed)
-    return [judge(inspection, settings) for inspection in inspections]
+    settings = choices.settings
+    return named_apart([judge(inspection, settings) for inspection in lot.inspections])

@@ -8,32 +8,43 @@ from typing import Any
 import gradio as gr
 
 from pages.grade import downloads, recent, studies, views
-from pages.grade.lot import MODELS, Lot, inspect_lot, judged
+from pages.grade.lot import MODELS, Choices, Lot, inspect_lot, judged
 from pages.server import access
 from pages.server.errors import plain_errors
-from pages.shared import lots, picker
+from pages.shared import look, lots, picker
 from pages.shared.choices import refreshed
 from pages.shared.events import PRIVATE, QUIET, SAVE_FILE
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.data.examples import examples
 from ripeness.errors import InputError
-from ripeness.lots.grades import LIMITS
+from ripeness.lots.acceptance import BASIS, Tolerance, lot_verdict
+from ripeness.lots.grades import LIMITS, verdict_html
 
 PROGRESS = gr.Progress()
+IN_TURN: dict[str, Any] = {"concurrency_id": "grade"}  # one queue, so that the last request is the last drawn
+SHOWN = 8  # the outputs of `_show_lot`
 
 
 def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     lot, key, file = gr.State(Lot()), gr.Textbox(visible=False), gr.File(visible=False)
+    drawn = gr.State(())  # the settings that the page shows
+    verdict = gr.HTML(elem_id="grade-verdict", padding=False, js_on_load=look.static("grade/uploading.js"))
     with gr.Row(elem_id="grade-tab"):
         with gr.Column(scale=5, min_width=320):
             line = gr.HTML(elem_id="grade-headline", padding=False)
             picture = gr.Image(
                 show_label=False, interactive=False, buttons=["fullscreen"], elem_id="grade-picture"
             )
-            gr.Markdown(LIMITS, elem_classes="note")
+            gr.Markdown(f"{LIMITS} {BASIS}", elem_classes="note")
         with gr.Column(scale=2, min_width=280):
             upload = picker.photo_input("Upload one photo or many", many=True)
             gallery = picker.example_gallery(lambda: examples("apple"), [], [tab.select])
+            problems_only = gr.Checkbox(label="Problems only: defective and unsure apples")
+            with gr.Row():
+                tolerances = [
+                    gr.Number(100 * share, label=f"Tolerated {fault}, %", min_width=110)
+                    for fault, share in vars(Tolerance()).items()
+                ]
             sensitivity = gr.Slider(
                 0,
                 1,
@@ -68,6 +79,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             chart = gr.Plot(show_label=False, container=False, elem_id="grade-chart")
     table = gr.Dataframe(
         headers=views.HEADERS,
+        datatype=views.TYPES,
         column_widths=views.WIDTHS,
         wrap=True,
         interactive=False,
@@ -81,35 +93,40 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             gr.Button("Download annotated photos", size="md"): downloads.save_drawn,
             gr.Button("Download COCO data set", size="md"): downloads.save_coco,
         }
-    lots.report_button(downloads.save_report, [lot, sensitivity, *levels], file, table)
+    settings = [sensitivity, *levels, *tolerances, problems_only]
+    lots.report_button(downloads.save_report, [lot, *settings], file, table, _in_turn)
     studies.build()
 
-    settings = [sensitivity, *levels]
-    # One queue for all, so that the last request is the last one drawn.
-    queued: dict[str, Any] = PRIVATE | {
-        "concurrency_id": "grade",
-        "trigger_mode": "multiple",
-        "show_progress_on": picture,
-    }
-    redraw: dict[str, Any] = QUIET | {"concurrency_id": "grade", "trigger_mode": "always_last"}
-    shown = [line, picture, table, batch, photos, chart]
+    queued: dict[str, Any] = PRIVATE | IN_TURN | {"trigger_mode": "multiple", "show_progress_on": picture}
+    redraw: dict[str, Any] = QUIET | IN_TURN | {"trigger_mode": "always_last"}
+    shown = [drawn, verdict, line, picture, table, batch, photos, chart]
     listed = tab.select(_list_models, models, models, **QUIET)
     keyed = queued | {"js": recent.WITH_KEY}
+    uploaded = upload.upload(_upload, [lot, upload, *models], lot, **queued)
+    for ended in (uploaded.success, uploaded.failure):
+        ended(None, js="() => document.body.classList.remove('grade-uploading')")
     for inspected in [
         listed.success(_open, [lot, key, *models], lot, **keyed),
-        upload.upload(_upload, [lot, upload, *models], lot, **queued),
+        uploaded,
         gallery.select(_pick_example, models, lot, **queued),
         gr.on([model.change for model in models], _inspect_again, [lot, *models], lot, **queued),
     ]:
         inspected.success(_show_lot, [lot, *settings], shown, **redraw)
         inspected.success(lambda lot: lot.key, lot, key, **QUIET).success(None, key, js=recent.KEEP_KEY)
-    changes = [sensitivity.change, *(event for level in levels for event in (level.blur, level.submit))]
-    gr.on(changes, _show_lot, [lot, *settings], shown, **redraw)
+    typed = [event for number in (*levels, *tolerances) for event in (number.blur, number.submit)]
+    changes = [sensitivity.change, problems_only.change, *typed]
+    gr.on(changes, _show_changed, [drawn, lot, *settings], shown, **redraw)
     photos.select(_pick_photo, [lot, *settings], [lot, line, picture], **redraw)
     table.select(_pick_row, [lot, *settings], [lot, line, picture], **redraw)
     for button, save in savers.items():
-        saved = button.click(save, [lot, *settings], file, show_progress_on=table, **PRIVATE)
+        saved = _in_turn(button).success(save, [lot, *settings], file, show_progress_on=table, **PRIVATE)
         saved.success(None, file, js=SAVE_FILE)
+
+
+def _in_turn(button: gr.Button) -> Any:
+    """A click that waits for all that was asked before it, so that a download is of the latest lot."""
+    button.elem_classes = ["grade-download"]
+    return button.click(lambda: None, **QUIET, **IN_TURN)
 
 
 def _model_list(task: str, name: str) -> gr.Dropdown:
@@ -155,48 +172,61 @@ def _list_models(*chosen: str) -> list[Any]:
     return [refreshed(access.weights(task), label, shipped) for (task, shipped), label in pairs]
 
 
-def _show_lot(lot: Lot, *settings: float) -> tuple:
+def _show_changed(drawn: tuple, lot: Lot, *typed: Any) -> tuple:
+    """Leaving a field is no change. Drawn again then, the lot could undo the click that left it."""
+    return (gr.skip(),) * SHOWN if typed == drawn else _show_lot(lot, *typed)
+
+
+def _show_lot(lot: Lot, *typed: Any) -> tuple:
+    choices = Choices(*typed)
     try:
-        reports = judged(lot.inspections, *settings)
+        reports = judged(lot, choices)
+        verdict = verdict_html(lot_verdict(reports, choices.tolerance))
     except InputError as error:
-        return _show_problem(error.on_page)
+        return typed, *_show_problem(error.on_page)
     if not reports:
-        return _show_problem(lot.problem) if lot.problem else (gr.skip(),) * 6
-    rows = [row for report in reports for row in views.rows(report)]
+        return (typed, *_show_problem(lot.problem)) if lot.problem else (gr.skip(),) * SHOWN
+    rows = [row for report in reports for row in views.rows(report, choices.problems_only)]
+    first = typed, verdict, *_show_photo(reports[lot.chosen], choices), rows
     if len(reports) == 1:
-        return *_show_photo(reports[0]), rows, gr.Row(visible=False), [], None
-    tiles = views.tiles([report for _, report in _in_gallery(reports)])
-    return *_show_photo(reports[lot.chosen]), rows, gr.Row(visible=True), tiles, views.lot_chart(reports)
+        return *first, gr.Row(visible=False), [], None
+    tiles = views.tiles([reports[number] for number in _in_gallery(reports, choices)], choices.problems_only)
+    return *first, gr.Row(visible=True), tiles, views.lot_chart(reports)
 
 
 def _show_problem(message: str) -> tuple:
     """In place of the last result, which other settings gave. The lot is kept."""
     gr.Warning(escape(message))  # on a phone, the headline is far above the settings
-    return views.alert(message), None, [], gr.Row(visible=False), [], None
+    return "", views.alert(message), None, [], gr.Row(visible=False), [], None
 
 
-def _in_gallery(photos: list[Any]) -> list[tuple[int, Any]]:
-    return [(number, photo) for number, photo in enumerate(photos) if not photo.error][: views.MAX_TILES]
+def _in_gallery(reports: list[GradeReport], choices: Choices) -> list[int]:
+    """A photo with no apple counts as a problem: they may have been missed."""
+    return [
+        number
+        for number, report in enumerate(reports)
+        if not report.error and (report.numbered(choices.problems_only) or not report.apples)
+    ][: views.MAX_TILES]
 
 
-def _show_photo(report: GradeReport) -> tuple[str, str | None]:
-    return views.headline(report), None if report.error else views.picture(report)
-
-
-def _pick_photo(lot: Lot, sensitivity: float, moderate: float, severe: float, picked: gr.SelectData) -> tuple:
-    numbers = [number for number, _ in _in_gallery(lot.inspections)]
-    return _choose(lot, numbers[picked.index :], sensitivity, moderate, severe)
-
-
-def _pick_row(lot: Lot, sensitivity: float, moderate: float, severe: float, picked: gr.SelectData) -> tuple:
-    # By name, since the table can be sorted.
-    name = (picked.row_value or [None])[-1]
-    numbers = [number for number, photo in enumerate(lot.inspections) if Path(photo.file).name == name]
-    return _choose(lot, numbers, sensitivity, moderate, severe)
+def _show_photo(report: GradeReport, choices: Choices) -> tuple[str, str | None]:
+    return views.headline(report), None if report.error else views.picture(report, choices.problems_only)
 
 
 @plain_errors()
-def _choose(lot: Lot, numbers: list[int], *settings: float) -> tuple:
+def _pick_photo(picked: gr.SelectData, lot: Lot, *typed: Any) -> tuple:
+    reports = judged(lot, choices := Choices(*typed))
+    return _choose(lot, reports, _in_gallery(reports, choices)[picked.index :], choices)
+
+
+@plain_errors()
+def _pick_row(picked: gr.SelectData, lot: Lot, *typed: Any) -> tuple:
+    reports = judged(lot, choices := Choices(*typed))
+    name = (picked.row_value or [None])[-1]  # by name, since the table can be sorted
+    return _choose(lot, reports, [n for n, report in enumerate(reports) if report.file == name], choices)
+
+
+def _choose(lot: Lot, reports: list[GradeReport], numbers: list[int], choices: Choices) -> tuple:
     if not numbers:
         return (gr.skip(),) * 3
-    return replace(lot, chosen=numbers[0]), *_show_photo(judged([lot.inspections[numbers[0]]], *settings)[0])
+    return replace(lot, chosen=numbers[0]), *_show_photo(reports[numbers[0]], choices)

@@ -22,9 +22,10 @@ from ripeness.photos import open_photo
 from ripeness.words import counted
 
 MAX_TILES = 120
-HEADERS = ["Apple", "Grade", "Confidence", "Damage", "Defects", "Note", "Photo"]
+HEADERS = ["Apple", "Grade", "Sure, %", "Damage, %", "Level", "Defects", "Note", "Photo"]
+TYPES: list = ["number", "str", "number", "number", "str", "number", "str", "str"]
 # In pixels, so that a long note wraps and leaves Photo in view, and a phone scrolls sideways.
-WIDTHS: list[str | int] = [80, 100, 120, 145, 95, 210, 180]
+WIDTHS: list[str | int] = [80, 100, 95, 120, 105, 95, 210, 180]
 
 
 def alert(message: str) -> str:
@@ -32,7 +33,7 @@ def alert(message: str) -> str:
 
 
 def headline(report: GradeReport) -> str:
-    name = f"<b>{html.escape(Path(report.file).name)}</b>"
+    name = f"<b>{html.escape(report.file)}</b>"
     if report.error:
         return alert(report.error)
     if not report.apples:
@@ -51,18 +52,19 @@ def headline(report: GradeReport) -> str:
 
 
 @plain_errors()
-def picture(report: GradeReport) -> str:
-    return _drawn(_fitted(upkeep.kept(report.file), 1000), report, upkeep.output_folder() / "graded.jpg")
+def picture(report: GradeReport, problems_only: bool) -> str:
+    photo = _fitted(upkeep.kept(str(report.source)), 1000)
+    return _saved(draw(photo, report, problems_only), upkeep.output_folder() / "graded.jpg")
 
 
 @plain_errors()
-def tiles(reports: list[GradeReport]) -> list[tuple[str, str]]:
+def tiles(reports: list[GradeReport], problems_only: bool) -> list[tuple[str, str]]:
     """A small drawn photo and a caption for each."""
     folder = upkeep.output_folder()
     with ThreadPoolExecutor(2) as pool:
-        photos = pool.map(_small, [upkeep.kept(report.file) for report in reports])
+        photos = pool.map(_small, [upkeep.kept(str(report.source)) for report in reports])
         return [
-            (_drawn(photo, report, folder / f"{number}.jpg"), _caption(report))
+            (_saved(draw(photo, report, problems_only), folder / f"{number}.jpg"), _caption(report))
             for number, (photo, report) in enumerate(zip(photos, reports, strict=True))
         ]
 
@@ -78,8 +80,8 @@ def _fitted(file: Path, side: int) -> Image.Image:
     return ImageOps.contain(open_photo(file, side), (side, side))
 
 
-def _drawn(photo: Image.Image, report: GradeReport, target: Path) -> str:
-    draw(photo, report).save(target, quality=90)
+def _saved(picture: Image.Image, target: Path) -> str:
+    picture.save(target, quality=90)
     return str(target)
 
 
@@ -88,20 +90,22 @@ def _caption(report: GradeReport) -> str:
     return ", ".join(f"{count} {grade}" for grade, count in grades) or "No apple"
 
 
-def rows(report: GradeReport) -> list[list]:
-    name = Path(report.file).name
+def rows(report: GradeReport, problems_only: bool) -> list[list]:
+    if not report.apples:
+        return [[None, "", None, None, "", None, report.error or NO_APPLE, report.file]]
     return [
         [
             number,
             apple.grade,
-            percent(apple.confidence) + (" ?" if apple.unsure else ""),
-            f"{apple.damage_level}, {apple.damage_share:.1%}" if apple.defects else apple.damage_level,
+            int(percent(apple.confidence).removesuffix("%")),
+            round(100 * apple.damage_share, 1),
+            apple.damage_level,
             len(apple.defects),
             "Unsure: take a look" if apple.unsure else "",
-            name,
+            report.file,
         ]
-        for number, apple in enumerate(report.apples, 1)
-    ] or [["", "", "", "", "", report.error or NO_APPLE, name]]
+        for number, apple in report.numbered(problems_only)
+    ]
 
 
 def lot_chart(reports: list[GradeReport]) -> Figure:

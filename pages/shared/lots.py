@@ -19,13 +19,16 @@ def most_photos() -> int:
     return OWNER_PHOTOS if access.is_owner() else VISITOR_PHOTOS
 
 
-def report_button(write: Callable[..., str], given: list[Any], file: gr.File, busy: Any) -> None:
-    """A click downloads the file that `write(today, name, *given)` gives."""
+def report_button(
+    write: Callable[..., str], given: list[Any], file: gr.File, busy: Any, when: Callable | None = None
+) -> None:
+    """A click downloads the file that `write(today, name, *given)` gives, after the event `when(button)`."""
     with gr.Row(equal_height=True):
         name = gr.Textbox(label="Lot name", placeholder="Lot name", container=False, max_length=200)
         button = gr.Button("Download lot report (HTML)", size="md")
     inputs = [gr.Textbox(visible=False), name, *given]
-    written = button.click(write, inputs, file, js=WITH_TODAY, show_progress_on=busy, **PRIVATE)
+    listen = when(button).success if when else button.click
+    written = listen(write, inputs, file, js=WITH_TODAY, show_progress_on=busy, **PRIVATE)
     written.success(None, file, js=SAVE_FILE)
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from ripeness.apples import names
+from ripeness.apples.labels import Labeller
 from ripeness.apples.reports import GradeReport
-from ripeness.drawing import label_boxes, outline, scaled, tag, text_height
+from ripeness.drawing import outline, scaled, tag
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 COLOURS = {
@@ -24,20 +25,25 @@ def colour(name: str) -> str:
     return COLOURS.get(names.RIPE if name == "apple" else names.grade_name(name), SPARE_COLOUR)
 
 
-def draw(photo: Image.Image, report: GradeReport) -> Image.Image:
+def draw(photo: Image.Image, report: GradeReport, problems_only: bool = False) -> Image.Image:
     """A copy of the photo, at whatever size it is given, with each apple's number, grade and defects."""
     drawn = photo.copy()
-    pen, labelled = ImageDraw.Draw(drawn), []
-    for number, apple in enumerate(report.apples, 1):
-        height = text_height(scaled(apple.box, report.size, photo.size), photo.size)
+    boxes = [scaled(apple.box, report.size, photo.size) for apple in report.apples]
+    pen, labeller = ImageDraw.Draw(drawn), Labeller(drawn, boxes)
+    # Problems get the first choice of a place for their label, and their lines lie on top.
+    shown = sorted(report.numbered(problems_only), key=lambda numbered: not numbered[1].is_problem)
+    for number, apple in reversed(shown):
+        box = boxes[number - 1]
+        width = max(1, round(min((box[2] - box[0]) / 40, max(photo.size) / 250)))
+        outline(pen, box, colour(apple.grade), width)
         for defect in apple.defects:
             outline(
-                pen, scaled(defect.box, report.size, photo.size), COLOURS[names.DEFECT], max(2, height // 9)
+                pen, scaled(defect.box, report.size, photo.size), COLOURS[names.DEFECT], -(-3 * width // 4)
             )
+    for number, apple in shown:
         grade, doubt = f"{number} {apple.grade}", "?" if apple.unsure else ""
         texts = [f"{grade}{doubt} {percent(apple.confidence)}", grade + doubt, f"{number}{doubt}"]
-        labelled.append((apple.box, texts, colour(apple.grade)))
-    label_boxes(pen, labelled, report.size, photo.size)
+        labeller.write(boxes[number - 1], texts, colour(apple.grade))
     return drawn
 
 

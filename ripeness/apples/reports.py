@@ -1,6 +1,6 @@
 """What grading returns, and the settings that shape it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ripeness.results import CORNERS, Box, Result
 LEVELS = ("none", "slight", "moderate", "severe")
 UNSURE_BELOW = 0.75
 _FINDINGS = ("grade", "confidence", "unsure", "damage_share", "damage_level")
+_JSON = ("box", "grade", "confidence", "damage_share", "damage_level")
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,24 @@ class Apple:
     damage_share: float
     damage_level: str
     defects: list[Defect]
+    damage_chance: float = 0.0
 
     @property
     def unsure(self) -> bool:
         """Whether a person should look at this one."""
-        return self.confidence < UNSURE_BELOW
+        return self.confidence < UNSURE_BELOW or self.unsure_of_damage
+
+    @property
+    def unsure_of_damage(self) -> bool:
+        return (self.damage_chance if self.defects else 1 - self.damage_chance) < UNSURE_BELOW
+
+    @property
+    def is_problem(self) -> bool:
+        return bool(self.defects) or self.unsure
+
+    def as_json(self) -> dict[str, Any]:
+        defects = [{"box": defect.box, "score": defect.score} for defect in self.defects]
+        return {name: getattr(self, name) for name in _JSON} | {"defects": defects}
 
 
 @dataclass(frozen=True)
@@ -77,7 +91,10 @@ class GradeReport(Result):
         if self.error:
             return {"file": self.file, "error": self.error}
         note = {"note": self.note} if self.note else {}
-        return {"file": self.file, "apples": [asdict(apple) for apple in self.apples], **note}
+        return {"file": self.file, "apples": [apple.as_json() for apple in self.apples], **note}
+
+    def numbered(self, problems_only: bool = False) -> list[tuple[int, Apple]]:
+        return [(n, apple) for n, apple in enumerate(self.apples, 1) if apple.is_problem or not problems_only]
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []

@@ -4,16 +4,16 @@ import csv
 import io
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-from PIL import Image
 
 from ripeness.apples import names
 from ripeness.apples.drawing import draw
 from ripeness.apples.reports import Box, GradeReport
 from ripeness.data.spreadsheets import escape_text
-from ripeness.files import COMMENT, new_folder, save_output, unique_stems, write_text
+from ripeness.drawing import as_jpeg
+from ripeness.files import UniquePaths, new_folder, save_output, unique_stems, write_text
 from ripeness.photos import open_photo
 
 _VERDICT, _DAMAGE = ("grade", "confidence", "unsure"), ("damage_share", "damage_level", "defects")
@@ -41,13 +41,22 @@ def drawn_paths(photos: Sequence[Path], folder: Path) -> list[Path]:
     return [folder / f"{stem}_graded.jpg" for stem in unique_stems(photos)]
 
 
-def save_drawn(report: GradeReport, target: Path, spare: Collection[Path] = ()) -> Path:
-    return save_output(target, _jpeg(draw(open_photo(report.file), report), 92), spare)
+def save_drawn(
+    report: GradeReport, target: Path, spare: Collection[Path] = (), problems_only: bool = False
+) -> Path:
+    photo = open_photo(report.source or report.file)
+    return save_output(target, as_jpeg(draw(photo, report, problems_only)), spare)
 
 
-def _jpeg(image: Image.Image, quality: int) -> bytes:
-    image.save(file := io.BytesIO(), "JPEG", quality=quality, comment=COMMENT)
-    return file.getvalue()
+def named_apart(reports: Sequence[GradeReport]) -> list[GradeReport]:
+    """With bare names for files, numbered where two are the same. No number takes another file's name."""
+    wishes = [Path(Path(report.file).name or "photo") for report in reports]
+    firsts, others, named = UniquePaths(), UniquePaths(wishes), []
+    for report, wish in zip(reports, wishes, strict=True):
+        name = (firsts if firsts.free(wish) == wish else others).take(wish).name
+        error = report.error and report.error.replace(report.file or name, name)
+        named.append(replace(report, file=name, error=error, source=report.source or report.file))
+    return named
 
 
 def save_coco(reports: Sequence[GradeReport], folder: Path) -> None:
@@ -63,7 +72,7 @@ def _write_coco(reports: Sequence[GradeReport], folder: Path) -> None:
     notes: list[dict[str, Any]] = []
     written: set[Path] = set()
     for report, stem in zip(reports, unique_stems([Path(report.file) for report in reports]), strict=True):
-        photo = _jpeg(open_photo(report.file), 95)
+        photo = as_jpeg(open_photo(report.source or report.file), 95)
         name = "images/" + save_output(folder / "images" / f"{stem.lstrip('.')}.jpg", photo, written).name
         written.add((folder / name).resolve())
         width, height = report.size

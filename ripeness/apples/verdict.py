@@ -36,7 +36,7 @@ def judge_apple(sighting: Sighting, size: tuple[int, int], settings: GradeSettin
     if sound and odds + 8 * (settings.sensitivity - 0.5) < 0:
         grade = max(sound, key=lambda name: sound[name])
         confidence = (1 - damaged) * sound[grade] / sum(sound.values())
-        return Apple(box, grade, round(confidence, 3), 0.0, "none", [])
+        return Apple(box, grade, round(confidence, 3), 0.0, "none", [], round(damaged, 3))
 
     marks = sighting.defects.above(BOX_SCORE - 0.4 * (settings.sensitivity - 0.5))
     marks = marks[distinct(marks.boxes)] if len(marks) else sighting.defects[:1]
@@ -45,7 +45,9 @@ def judge_apple(sighting: Sighting, size: tuple[int, int], settings: GradeSettin
     share = max(0.001, round(_damaged_share(sighting, marks.boxes), 3))
     scored = zip(marks.boxes, marks.strength.tolist(), strict=True)
     defects = [Defect(_in_pixels(mark, size), round(score, 3)) for mark, score in scored]
-    return Apple(box, names.DEFECTIVE, round(damaged, 3), share, settings.level(share), defects)
+    return Apple(
+        box, names.DEFECTIVE, round(damaged, 3), share, settings.level(share), defects, round(damaged, 3)
+    )
 
 
 def defect_log_odds(sighting: Sighting) -> float:

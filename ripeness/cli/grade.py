@@ -13,6 +13,7 @@ from ripeness.apples.config import SHIPPED_WEIGHTS
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.errors import InputError
 from ripeness.files import check_empty, save_output, unique_stems
+from ripeness.lots.acceptance import Tolerance, lot_verdict
 
 FINDER = typer.Option("apple-finder", help="A checkpoint or run that finds apples.")
 GRADER = typer.Option("apple-grader", help="A checkpoint or run that grades them.")
@@ -34,12 +35,18 @@ def grade(
         GradeSettings.moderate, help="The damaged share from which damage is moderate."
     ),
     severe: float = typer.Option(GradeSettings.severe, help="The damaged share from which it is severe."),
+    max_defective: float = typer.Option(
+        Tolerance.defective, help="The lot's tolerated share of defective fruit."
+    ),
+    problems_only: bool = typer.Option(
+        False, "--problems-only", help="Draw and list only defective and unsure apples. Data files keep all."
+    ),
     finder: str = FINDER,
     grader: str = GRADER,
     defects: str = DEFECTS,
 ) -> None:
-    """Find each apple in photos, grade it and box its defects."""
-    settings = GradeSettings(sensitivity, moderate, severe)
+    """Find each apple in photos, grade it and mark its defects, and give a verdict on the lot."""
+    settings, tolerance = GradeSettings(sensitivity, moderate, severe), Tolerance(max_defective)
     if as_json and as_csv:
         raise InputError("Choose --json or --csv, not both.")
     if coco:
@@ -69,7 +76,7 @@ def grade(
         try:
             if targets and not report.error:
                 with one_of_a_batch(files[number]):
-                    saving.save_drawn(report, targets[number], inputs)
+                    saving.save_drawn(report, targets[number], inputs, problems_only)
         except InputError as error:
             report = replace(report, apples=[], error=str(error))
         reports.append(report)
@@ -77,7 +84,11 @@ def grade(
             tqdm.write(f"Error: {report.error}", sys.stderr)
             continue
         if not (as_json or as_csv):
-            tqdm.write(_in_words(report))
+            tqdm.write(_in_words(report, problems_only))
+    verdict = lot_verdict(saving.named_apart(reports), tolerance)
+    print(
+        str(verdict).encode(errors="replace").decode(), file=sys.stderr if as_json or as_csv else sys.stdout
+    )
     if as_json:
         print(json.dumps([report.as_json() for report in reports], indent=1))
     if as_csv:
@@ -85,7 +96,8 @@ def grade(
     if coco:
         saving.save_coco(reports, coco)
     if report_file:
-        print(f"Report: {grade_report(reports, settings).save(report_file, lot or '')}", file=sys.stderr)
+        saved = grade_report(reports, settings, tolerance, problems_only).save(report_file, lot or "")
+        print(f"Report: {saved}", file=sys.stderr)
     raise typer.Exit(int(any(report.error for report in reports)))
 
 
@@ -152,12 +164,12 @@ def generate_apples(
     print(f"{out}: " + ", ".join(f"{number} {grade}" for grade, number in counts.items() if number))
 
 
-def _in_words(report: GradeReport) -> str:
+def _in_words(report: GradeReport, problems_only: bool) -> str:
     from ripeness.apples.drawing import percent
 
     count = len(report.apples)
     lines = [f"{report.file}: " + {0: "no apple found", 1: "1 apple"}.get(count, f"{count} apples")]
-    for number, apple in enumerate(report.apples, 1):
+    for number, apple in report.numbered(problems_only):
         damage = f", {apple.damage_level} damage ({apple.damage_share:.1%})" if apple.defects else ""
         doubt = ", unsure: take a look" if apple.unsure else ""
         lines.append(f"  {number}. {apple.grade} ({percent(apple.confidence)} sure){damage}{doubt}")

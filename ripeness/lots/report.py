@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from ripeness.errors import InputError
 from ripeness.files import COMMENT, save_output
 from ripeness.lots import charts
-from ripeness.photos import open_photo
+from ripeness.photos import Source, open_photo
 from ripeness.urls import data_url
 from ripeness.words import counted
 
@@ -42,6 +42,7 @@ class LotPhoto:
     draw: Callable[[Image.Image], Image.Image] | None  # None if it could not be read
     rows: Sequence[Sequence[object]]  # one for each fruit
     note: str = ""
+    source: Source | None = None  # the photo, where `file` only names it
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class LotReport:
         name, picture = Path(photo.file).name, ""
         if photo.draw and side:
             # A small photo is enlarged, or its numbers would hide the fruit.
-            fitted = ImageOps.contain(open_photo(photo.file, side), (side, side))
+            fitted = ImageOps.contain(open_photo(photo.source or photo.file, side), (side, side))
             url = data_url(np.asarray(photo.draw(fitted)))
             picture = f'<img alt="{escape(name)}, with each fruit numbered" src="{url}">'
         rows = [_row("th", self.columns), *(_row("td", row) for row in photo.rows)]
