@@ -3,12 +3,23 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 
 def turn(fruits: Tensor, rng: np.random.Generator) -> Tensor:
     """Mirror a batch, and sometimes turn it."""
     fruits = fruits.flip(3) if rng.random() < 0.5 else fruits
     return fruits.rot90(int(rng.integers(1, 4)), (2, 3)) if rng.random() < 0.35 else fruits
+
+
+def rotated(fruits: Tensor, rng: np.random.Generator) -> Tensor:
+    """Sometimes at a slant, since a data set's fruit may all lie one way. Not always: it softens the skin."""
+    if rng.random() > 0.25:
+        return fruits
+    angle = rng.uniform(-np.pi / 4, np.pi / 4)
+    matrix = fruits.new_tensor([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0]])
+    places = F.affine_grid(matrix[None], [1, *fruits.shape[1:]], False).expand(len(fruits), -1, -1, -1)
+    return F.grid_sample(fruits, places, align_corners=False)
 
 
 def shifted(reach: float, rng: np.random.Generator, *batches: Tensor) -> list[Tensor]:

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from ripeness.files import atomic
 from ripeness.ripening.cutouts import cut_all
 
 log = logging.getLogger(__name__)
+STRANGERS = 3
 
 
 def limited(items: list[Item], most: int) -> list[Item]:
@@ -62,21 +64,11 @@ class FruitDataset:
         # A series is of use only if the fruit ripened in it.
         groups = [series[item.fruit or item.path] for item in items]
         self.series = [group if np.ptp(self.stages[group]) else None for group in groups]
+        self._shapes = self.squares[:, side // 32 :: side // 16, side // 32 :: side // 16, 3][self.rows] / 255
         self._chance = 1 / np.bincount(self.stages)[self.stages]
 
     def __len__(self) -> int:
         return len(self.days)
-
-    def palettes(self, count: int = 768) -> np.ndarray:
-        """For each whole day, pixels of fruits of about that day: 57 x count x 3."""
-        rng, rows = np.random.default_rng(0), []
-        for day in range(LAST_DAY + 1):
-            near = np.exp(-0.5 * ((self.days - day) / 3) ** 2) + 1e-12
-            fruits = rng.choice(len(self), count // 16, p=near / near.sum())
-            rows.append(
-                np.concatenate([rng.choice(_skin(self.squares[row]), 16) for row in self.rows[fruits]])
-            )
-        return np.array(rows)
 
     def draw(self, rng: np.random.Generator, count: int, first: float = 1) -> np.ndarray:
         """Indices, with every stage as likely as the next and the first `first` times so."""
@@ -93,10 +85,39 @@ class FruitDataset:
         ]
         return np.array(picks), np.array([own is not None for own in series])
 
+    def pairs(
+        self, rng: np.random.Generator, indices: np.ndarray, device: torch.device
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The fruits, their partners, the partners' days, and whether each pair is one fruit.
+
+        A stranger is the best of a few of its stage, mirrored to lie most like the fruit. Two bananas
+        picked blindly hardly overlap, and a critic would learn to tell them apart by their shapes.
+        """
+        picks, paired = self.partners(rng, indices)
+        mirrors = np.zeros(len(picks), int)
+        for row in np.flatnonzero(~paired):
+            offered = rng.choice(np.flatnonzero(self.stages == self.stages[picks[row]]), STRANGERS)
+            offered = offered[offered != indices[row]] if (offered != indices[row]).any() else offered
+            shapes = np.stack([_mirrored(self._shapes[offered], way) for way in range(8)])
+            gaps = np.abs(shapes - self._shapes[indices[row]]).sum((2, 3))
+            mirrors[row], best = np.unravel_index(gaps.argmin(), gaps.shape)
+            picks[row] = offered[best]
+        partners, days = self.batch(picks, device)
+        partners = torch.stack([_mirrored(each, way) for each, way in zip(partners, mirrors, strict=True)])
+        return self.batch(indices, device)[0], partners, days, torch.from_numpy(paired).to(device)
+
     def batch(self, indices: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
         """N x 4 x S x S fruits in 0..1, and their days."""
         fruits = torch.from_numpy(self.squares[self.rows[indices]]).to(device).permute(0, 3, 1, 2) / 255
         return fruits, torch.from_numpy(self.days[indices]).float().to(device)
+
+
+def _mirrored(squares: Any, way: int) -> Any:
+    """One of the eight mirror images, over the last two axes of an array or a tensor."""
+    backward = list(range(squares.shape[-1]))[::-1]
+    squares = squares[..., backward] if way & 1 else squares
+    squares = squares[..., backward, :] if way & 2 else squares
+    return squares.swapaxes(-1, -2) if way & 4 else squares
 
 
 def _skin(square: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Parts that the generator and the discriminator share."""
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -62,3 +64,18 @@ class SelfAttention(nn.Module):
 
 def with_code(features: Tensor, code: Tensor) -> Tensor:
     return torch.cat([features, code[..., None, None].expand(-1, -1, *features.shape[2:]).to(features)], 1)
+
+
+def enlarge(maps: Tensor, size: torch.Size) -> Tensor:
+    """Bilinear enlargement as two matrix products, which a CPU runs several times faster, both ways."""
+    sides = zip(maps.shape[-2:], size, strict=True)
+    down, across = (
+        _stretch(int(old), int(new), maps.device) for old, new in sides
+    )  # an export's are tensors
+    return (down.T @ maps) @ across
+
+
+@cache
+@torch.inference_mode(False)
+def _stretch(old: int, new: int, device: torch.device) -> Tensor:
+    return F.interpolate(torch.eye(old, device=device)[None], new, mode="linear")[0]

@@ -23,7 +23,7 @@ class FeatureCritic(nn.Module):
         """`sample` holds real photos, on which the features' usual spread is measured."""
         super().__init__()
         net: Any = pretrained(RESNET).to(sample.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        stem = nn.Sequential(net.conv1, net.bn1, net.act1, net.maxpool, net.layer1)
+        stem = nn.Sequential(net.conv1, net.bn1, net.maxpool, net.act1, net.layer1)  # the same, and quicker
         # In a plain list, so that a run does not save weights that never change.
         self.backbone = [fuse(stage.eval()).requires_grad_(False) for stage in (stem, net.layer2, net.layer3)]
         self.code = DayCode(stages, smooth=True)

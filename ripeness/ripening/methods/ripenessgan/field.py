@@ -1,6 +1,5 @@
 """The generator that moves the whole skin together. Checkpoints of format 1 hold it."""
 
-from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -9,7 +8,7 @@ from torch.nn import functional as F
 
 from ripeness.nn.colour import mean_colour
 from ripeness.nn.pooling import average_to
-from ripeness.ripening.layers import CODE_WIDTH, DayCode, on_backdrop
+from ripeness.ripening.layers import CODE_WIDTH, DayCode, enlarge, on_backdrop
 from ripeness.ripening.methods.ripenessgan.detail import Detail
 from ripeness.ripening.methods.ripenessgan.unet import UNet
 
@@ -81,15 +80,15 @@ class FieldGenerator(nn.Module):
         to_matrix, to_light, to_hue = (0.1 * (weights[:, 1:] - weights[:, :1])).split(self.sizes, -1)
         matrix = to_matrix.reshape(count, -1, self.FEATURES) @ cells.flatten(2).float()
         matrix = matrix.view(count, frames, 4, 3, *cells.shape[2:])
-        painted = _enlarge(0.3 * matrix[:, :, 3] - 0.2 * matrix[:, :, :3].sum(2), size).add_(colours[:, None])
+        painted = enlarge(0.3 * matrix[:, :, 3] - 0.2 * matrix[:, :, :3].sum(2), size).add_(colours[:, None])
         for gain, channel in zip(matrix.unbind(2), colours[:, None].split(1, 2), strict=False):
-            painted.addcmul_(_enlarge(gain, size), channel)
+            painted.addcmul_(enlarge(gain, size), channel)
         if detail is not None:
             # As in a camera's JPEG, brightness has a value for each pixel and hue one for every four.
             mix = torch.cat([0.5 * to_light, to_hue], -1).view(count, 7 * frames, -1)
             drawn = (mix @ detail.flatten(2).float()).view(count, frames, 7, *detail.shape[2:])
             light = F.pixel_shuffle(drawn[:, :, :4].flatten(1, 2), 2)[:, :, None]
-            return painted.add_(light).add_(_enlarge(drawn[:, :, 4:], size))
+            return painted.add_(light).add_(enlarge(drawn[:, :, 4:], size))
         painted = painted.view(count, 3 * frames, -1)
         painted.baddbmm_(to_light.reshape(count, 3 * frames, -1), self._grain(colours), alpha=0.3)
         painted.baddbmm_(to_hue.reshape(count, 3 * frames, -1), self._marks(colours, skin), alpha=0.3)
@@ -98,7 +97,7 @@ class FieldGenerator(nn.Module):
     def _grain(self, colours: Tensor) -> Tensor:
         """The skin's fine texture, from which wrinkles and gloss are made."""
         light = colours.sum(1, keepdim=True)
-        fine = light - _enlarge(F.avg_pool2d(light, 8), light.shape[2:])
+        fine = light - enlarge(F.avg_pool2d(light, 8), light.shape[2:])
         return self.filters(5 * fine).relu_().flatten(2)
 
     def _marks(self, colours: Tensor, skin: Tensor) -> Tensor:
@@ -107,18 +106,3 @@ class FieldGenerator(nn.Module):
         offset = self.hinges.bias + skin @ (0.1 * of_skin - of_pixel).T
         weights = of_pixel.expand(len(skin), -1, -1)
         return torch.baddbmm(offset[..., None], weights, colours.flatten(2)).relu_()
-
-
-def _enlarge(maps: Tensor, size: torch.Size) -> Tensor:
-    """Bilinear enlargement as two matrix products, which a CPU runs several times faster, both ways."""
-    sides = zip(maps.shape[-2:], size, strict=True)
-    down, across = (
-        _stretch(int(old), int(new), maps.device) for old, new in sides
-    )  # an export's are tensors
-    return (down.T @ maps) @ across
-
-
-@cache
-@torch.inference_mode(False)
-def _stretch(old: int, new: int, device: torch.device) -> Tensor:
-    return F.interpolate(torch.eye(old, device=device)[None], new, mode="linear")[0]

@@ -6,6 +6,7 @@ from torch import nn
 
 from ripeness.ripening.estimator import DayEstimator
 from ripeness.ripening.methods.ripenessgan.field import FieldGenerator
+from ripeness.ripening.methods.ripenessgan.fronts import FrontGenerator
 from ripeness.ripening.methods.ripenessgan.options import CropConfig
 from ripeness.ripening.methods.ripenessgan.paper import PaperGenerator
 
@@ -17,9 +18,11 @@ class CropModel(nn.Module):
         super().__init__()
         self.config = config
         shape = len(config.stages), config.widths
-        self.generator = (
-            FieldGenerator(*shape, config.detail) if config.form == "field" else PaperGenerator(*shape)
-        )
+        self.generator: FrontGenerator | FieldGenerator | PaperGenerator
+        if config.form == "field":
+            self.generator = FieldGenerator(*shape, config.detail)
+        else:
+            self.generator = (FrontGenerator if config.form == "fronts" else PaperGenerator)(*shape)
         self.estimator = DayEstimator()
         self.register_load_state_dict_pre_hook(_without_matte)
 

@@ -1,5 +1,6 @@
 """Train RipenessGAN and the day estimator."""
 
+import logging
 from contextlib import nullcontext
 
 import numpy as np
@@ -9,15 +10,13 @@ from torch.nn import functional as F
 
 from ripeness import checkpoints
 from ripeness.days import LAST_DAY
-from ripeness.errors import InputError
-from ripeness.nn.colour import colour_distance, lab, mean_colour, percentiles_by_day
-from ripeness.nn.pooling import average_to
-from ripeness.ripening.augment import Camera, shifted, turn
+from ripeness.nn.colour import colour_distance, mean_colour, percentiles_by_day
+from ripeness.ripening.augment import Camera, rotated, shifted, turn
 from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.methods.feature_critic import FeatureCritic
 from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
-from ripeness.ripening.methods.ripenessgan.field import FieldGenerator
+from ripeness.ripening.methods.ripenessgan.fronts import FrontGenerator
 from ripeness.ripening.methods.ripenessgan.model import CropConfig, CropModel, build
 from ripeness.ripening.methods.ripenessgan.options import RipenessGANOptions
 from ripeness.ripening.methods.ripenessgan.paper_step import paper_step
@@ -25,7 +24,8 @@ from ripeness.ripening.task import StagedTask
 from ripeness.seeing.network import load_matte
 from ripeness.training.task import Setup, Step
 
-PATCH = 96  # our pixel critic sees a random part of a larger fruit
+log = logging.getLogger(__name__)
+SHAPE = "form", "widths", "detail"
 LAMPS = 0.35  # the share of fruits that the estimator sees in another light, for when the lamp is misjudged
 
 
@@ -34,18 +34,19 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
 
     def __init__(self, options: RipenessGANOptions, setup: Setup) -> None:
         earlier = checkpoints.load_model(setup.start, "ripenessgan", build) if setup.start else None
-        if earlier and not options.detail:
+        if earlier and options.form == "field" and not options.detail:
             options = options.model_copy(update={"detail": earlier.config.detail})
         super().__init__(options, setup)
         stages = len(self.staged.stages)
         typical = percentiles_by_day(self.train.colours, self.train.days)[:, 1]
         self.typical = torch.tensor(typical).to(setup.device)
-        self.palettes = lab(torch.from_numpy(self.train.palettes())).to(setup.device)
         self.model = CropModel(CropConfig(**options.model_dump(), **self.crop))
         if earlier:
             self._continue(earlier)
         else:
             self.model.estimator.backbone.load_state_dict(load_matte().down[:4].state_dict())
+        if isinstance(self.model.generator, FrontGenerator):
+            self.model.generator.adopt_colours(torch.tensor(typical))
         self.critic = self.auxiliary["critic"] = self._critic(stages)
         self.model.estimator.train(options.estimator_batch > 0)
         rate = options.learning_rate
@@ -62,16 +63,15 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         return FeatureCritic(stages, on_backdrop(*fruits.split(3, 1)))
 
     def _continue(self, earlier: CropModel) -> None:
-        if (earlier.config.form, earlier.config.widths) != (self.options.form, self.options.widths):
-            raise InputError(
-                f"The start checkpoint has form {earlier.config.form} and widths {earlier.config.widths}."
-            )
-        weights = earlier.generator.state_dict()
-        if len(earlier.config.stages) != len(self.model.config.stages):
-            weights["code.classes"] = self.model.generator.code.classes.data
-        if earlier.config.detail == self.options.detail:  # another branch needs a new generator around it
-            self.model.generator.load_state_dict(weights)
+        """Weights of another form or shape give their day estimator alone."""
         self.model.estimator.load_state_dict(earlier.estimator.state_dict())
+        if any(getattr(earlier.config, name) != getattr(self.options, name) for name in SHAPE):
+            log.info("The start checkpoint's generator has another shape, so a new one is trained.")
+            return
+        # What has a row for each stage starts anew, if their number differs.
+        ours, theirs = self.model.generator.state_dict(), earlier.generator.state_dict()
+        fitting = {key: value for key, value in theirs.items() if value.shape == ours[key].shape}
+        self.model.generator.load_state_dict(ours | fitting)
 
     def step(self, step: Step) -> dict[str, Tensor | float]:
         logged = self._estimator_step(step)
@@ -93,24 +93,15 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         return {"day": loss}
 
     def _gan_step(self, step: Step) -> dict[str, Tensor | float]:
-        options, device = self.options, self.setup.device
+        options = self.options
         sources = self.train.draw(step.rng, options.batch_size, options.unripe_first)
-        targets, paired = self.train.partners(step.rng, sources)
-        both, days = self.train.batch(np.concatenate([sources, targets]), device)
-        (source, real), day = turn(both, step.rng).chunk(2), days[len(sources) :]
-        alpha = source[:, 3:]
-        # A small change to a colour needs more than bf16's eight bits. The detail branch's features do not.
-        mixed = torch.is_autocast_enabled(device.type) and options.detail > 0
-        with torch.autocast(device.type, enabled=False) if options.form == "field" else nullcontext():
-            made, terms = self._ripen(step, source, real, day, torch.from_numpy(paired).to(device), mixed)
+        source, real, day, paired = self.train.pairs(step.rng, sources, self.setup.device)
+        with torch.autocast(day.device.type, enabled=False):
+            source, real = rotated(turn(torch.cat([source, real]), step.rng), step.rng).chunk(2)
+        made, terms = self._ripen(step, source, real, day, paired)
         # Both get the same outline, so that only the skin can give a made fruit away.
-        outline = alpha * real[:, 3:]
+        outline = source[:, 3:] * real[:, 3:]
         fake, true = on_backdrop(made, outline), on_backdrop(real[:, :3], outline)
-        if (options.form, options.critic) == ("field", "pixels") and options.size > PATCH:
-            y, x = step.rng.triangular(0, 0.5, 1, 2) * (options.size - PATCH)
-            fake, true = (
-                image[..., int(y) : int(y) + PATCH, int(x) : int(x) + PATCH] for image in (fake, true)
-            )
         fake, true = shifted(options.shift, step.rng, fake, true)
         logged: dict[str, Tensor | float] = {}
         if options.adversarial:
@@ -125,46 +116,29 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         return logged | terms
 
     def _ripen(
-        self, step: Step, source: Tensor, real: Tensor, day: Tensor, paired: Tensor, mixed: bool
+        self, step: Step, source: Tensor, real: Tensor, day: Tensor, paired: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The source fruits on the wanted days, and the losses that need no other network."""
-        generator, camera = self.model.generator, Camera(source, self.options.casts)
+        camera, kind = Camera(source, self.options.casts), day.device.type
         shown = camera.shoot(source)
         own = step.ema.estimator(shown).clamp(0, LAST_DAY)  # type: ignore[operator]
         nearby = (day + losses.SIGMA * torch.randn_like(day)).clamp(0, LAST_DAY)
-        if not isinstance(generator, FieldGenerator):
-            made, other = generator(shown, own, torch.stack([day, nearby], 1)).unbind(1)
-            return made, {"temporal": 2 * losses.temporal(made, other, day - nearby)}
-        course = torch.arange(0.0, LAST_DAY + 1, losses.PACE_DAYS, device=day.device).expand(len(day), -1)
-        codes = generator.code(torch.cat([torch.stack([own, day, nearby], 1), course], 1))
-        with torch.autocast(day.device.type, torch.bfloat16, mixed, cache_enabled=False):
-            seen = generator.read(shown, codes[:, 0])
-        made = camera.undo(generator.paint(shown, seen, codes[:, :2])[:, 0])
-        # The whole course of ripening is cheap to follow on a thumbnail.
-        thumbnail = average_to(shown, 12)
-        frames = generator.paint(thumbnail, seen.reduced(12), codes)
-        small, small_source, small_real = (F.avg_pool2d(image, 4) for image in (made, source, real))
-        inner = small_source[:, 3:] ** 2
-        expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
-        unpaired = colour_distance(mean_colour(small, inner), expected)
-        same = losses.same_fruit(*shifted(self.options.shift / 4, step.rng, small, small_real, inner))
-        allowed = self.palettes[day.round().long()]
-        terms = {
-            "temporal": 2 * losses.temporal(frames[:, 0], frames[:, 1], day - nearby),
-            "pace": losses.pace(mean_colour(frames[:, 2:], thumbnail[:, None, 3:] ** 2)),
-            "colour": torch.where(paired, same, unpaired).mean() / 10,
-            "palette": losses.palette(made, real, source[:, 3:], paired, allowed) / 10,
-            "structure": (~paired * losses.structure(made, source[:, :3], source[:, 3:] ** 2)).mean(),
-        }
-        if self.options.marks:
-            terms["marks"] = losses.marks(made, source, allowed) / 10
-        if self.options.cycle and not paired.all():
-            # The way back has a true answer for each pixel, such as a calyx that stays green.
-            again = generator(torch.cat([made.detach().clamp(0, 1), source[:, 3:]], 1), day, own[:, None])[
-                :, 0
-            ]
-            terms["cycle"] = (~paired * losses.cycle(again, source)).mean()
-        return made, terms
+        with torch.autocast(kind, enabled=False) if self.options.form == "field" else nullcontext():
+            frames = self.model.generator(shown, own, torch.stack([day, nearby], 1))
+        with torch.autocast(kind, enabled=False):
+            made, other = frames.unbind(1)
+            temporal = losses.temporal(made * source[:, 3:], other * source[:, 3:], day - nearby)
+            made = camera.undo(made)
+            small, small_source, small_real = (F.avg_pool2d(image, 4) for image in (made, source, real))
+            inner = small_source[:, 3:] ** 2
+            expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
+            unpaired = colour_distance(mean_colour(small, inner), expected)
+            same = losses.same_fruit(*shifted(self.options.shift / 4, step.rng, small, small_real, inner))
+            # Pixels hold the grain of the skin, and their means its patches.
+            pixels = losses.palette(made, real[:, :3], source[:, 3:] * real[:, 3:])
+            patches = losses.palette(small, small_real[:, :3], inner * small_real[:, 3:])
+            colour = torch.where(paired, same, unpaired).mean()
+        return made, {"temporal": temporal, "colour": colour / 10, "palette": (pixels + patches) / 10}
 
     def validate(self, model: nn.Module) -> dict[str, float]:
-        return self.scores(model, len(self.val) if self.options.form == "field" else 16)
+        return self.scores(model, len(self.val) if self.options.form != "paper" else 16)
