@@ -13,6 +13,7 @@ from ripeness.apples import names
 from ripeness.apples.augment import Sample
 from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, into, ovals, shared
 from ripeness.apples.finder import Finder
+from ripeness.apples.roles import APPLE, MARK, THING, UNKNOWN, roles_of
 from ripeness.apples.store import Samples
 from ripeness.data.boxes import Boxed, BoxSet, NoLabels, read_boxes
 from ripeness.data.splits import SPLITS
@@ -42,24 +43,39 @@ class GradeSet:
                 folder.name, "folders", survey.labels, splits["train"], splits["val"], splits["test"]
             )
         self.boxed = self.data.format != "folders"
-        self.grades = [names.grade_name(name) for name in self.data.classes]
-        if self.boxed:
-            plain = {grade for grade in self.grades if names.is_apple(grade)} - set(names.GRADES)
-            self.grades = [names.RIPE if grade in plain else grade for grade in self.grades]
-        known = [*names.GRADES, names.OTHER]
-        found = {grade for grade in self.grades if not self.boxed or grade in known}
+        self.grades = self._grades()  # of each class, or nothing for one that is no whole fruit
+        known, found = [*names.GRADES, names.OTHER], set(self.grades) - {""}
         if len(found) < 2 and not found & set(names.GRADES):
             raise _needs("The grader needs at least two grades", self.data)
-        self.classes = known if found <= set(known) else sorted(found)
+        self.classes = known
+        if not found <= set(known):
+            # Among a user's own grades, `Good` is not renamed to ours.
+            given = {grade: name for name, grade in zip(self.data.classes, self.grades, strict=True)}
+            own = {
+                g: given[g] if names.grade_name(given[g]) == g != names.OTHER else g for g in sorted(found)
+            }
+            self.grades, self.classes = [own.get(grade, "") for grade in self.grades], list(own.values())
+
+    def _grades(self) -> list[str]:
+        grades = [names.grade_name(name) for name in self.data.classes]
+        if not self.boxed:
+            return grades
+        roles = roles_of(self.data)
+        for name, role in zip(self.data.classes, roles, strict=True):
+            if role in (MARK, THING):
+                log.info(f"'{name}' is no grade: its boxes are {'marks' if role == MARK else 'not apples'}.")
+        plain = [names.RIPE if names.is_apple(g) and g not in names.GRADES else g for g in grades]
+        return np.select([roles == MARK, roles == THING], ["", names.OTHER], plain).tolist()
 
     def crops(self, items: list[Boxed], size: int, classes: list[str] | None = None) -> Iterator[Sample]:
         """Each label is a place in `classes`, by default this set's own. Other grades are left out."""
-        classes = classes or self.classes
+        classes = [names.grade_name(name) for name in classes or self.classes]
+        grades = [names.grade_name(grade) for grade in self.grades]
         for item, pixels in decoded(items, LARGEST if self.boxed else 3 * size):
             for box, label in zip(item.boxes, item.labels, strict=True):
-                if self.grades[label] in classes:
+                if grades[label] in classes:
                     crop = resize_by_halves(cut(pixels, box), size, size)
-                    yield Sample(crop, np.zeros((0, 4)), np.array([classes.index(self.grades[label])]))
+                    yield Sample(crop, np.zeros((0, 4)), np.array([classes.index(grades[label])]))
 
 
 class DefectSet:
@@ -67,17 +83,18 @@ class DefectSet:
 
     def __init__(self, folder: Path, finder: str = "") -> None:
         self.data = read_boxes(folder)
-        classes = self.data.classes
-        self.apple = np.array([names.is_apple(name) for name in classes])
+        classes, roles = self.data.classes, roles_of(self.data)
+        self.apple = roles == APPLE
         # Where nothing else names a defect or an apple, a class such as "bruised" is the mark.
         if not any(name.casefold() == names.DEFECT or "apple" in name.casefold() for name in classes):
             self.apple &= np.array([names.grade_name(name) != names.DEFECTIVE for name in classes])
-        if self.apple.all():
+        self.mark = ~self.apple & (roles != THING)
+        if not self.mark.any():
             raise _needs("This task needs boxes around defects", self.data)
         self.finder = Finder(finder) if finder else None
 
     def defects(self, item: Boxed) -> np.ndarray:
-        return item.boxes[~self.apple[item.labels]]
+        return item.boxes[self.mark[item.labels]]
 
     def crops(self, items: list[Boxed], size: int) -> Iterator[Sample]:
         """A crop of each apple, with its defects' boxes and, as a fourth channel, their area."""
@@ -126,7 +143,10 @@ def defect_data(
 def finder_data(folder: Path, size: int, cache: Path) -> tuple[Samples, Samples]:
     """Whole photos, with each apple's box labelled 0, or 1 if it is damaged."""
     data = read_boxes(folder)
-    apple = np.array([names.is_apple(name) or name.isdigit() for name in data.classes])
+    roles = roles_of(data)
+    apple = (roles == APPLE) | [name.isdigit() for name in data.classes]
+    if not any("apple" in name.casefold() for name in data.classes):  # its classes are grades
+        apple |= roles == UNKNOWN
     if len(apple) == 1 and data.classes[0] != names.DEFECT:
         apple[0] = True
     if not apple.any():

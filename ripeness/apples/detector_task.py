@@ -1,6 +1,7 @@
 """Trains the finder and the defect detector."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 import torch.nn.functional as F
@@ -18,7 +19,7 @@ from ripeness.apples.networks import Cells, detect
 from ripeness.apples.options import DefectOptions, FinderOptions
 from ripeness.apples.scores import mean_ap
 from ripeness.apples.store import Samples
-from ripeness.apples.task import AppleTask, OptionsT
+from ripeness.apples.task import AppleTask, OptionsT, some
 from ripeness.training.task import Setup, Step
 
 
@@ -73,6 +74,10 @@ class FinderTask(DetectorTask[FinderOptions]):
         super().__init__(options, setup)
         self.train, self.val = finder_data(setup.data, options.size, setup.cache)
         self.prepare(list(names.FINDER_CLASSES), options.teacher)
+
+    def fruit(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        boxed = np.flatnonzero([len(boxes) for boxes in self.train.boxes])
+        return ((self.train[n].pixels, self.train.boxes[n]) for n in some(boxed))
 
     def view(self, step: Step) -> Sample:
         count = 4 if step.rng.random() < self.options.mosaic else 1

@@ -1,13 +1,13 @@
 """Graded apples and their defects, drawn on the photo."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from ripeness.apples import names
 from ripeness.apples.labels import Labeller
-from ripeness.apples.reports import GradeReport
+from ripeness.apples.reports import Apple, GradeReport
 from ripeness.drawing import outline, scaled, tag
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
@@ -17,12 +17,16 @@ COLOURS = {
     names.DEFECTIVE: "#D55E00",
     names.DEFECT: "#FFFFFF",
 }
-SPARE_COLOUR = "#CC79A7"
+OWN_COLOURS = ["#CC79A7", "#1FB88A", "#E69F00", "#B3A6FF"]
 TILE = 192
 
 
-def colour(name: str) -> str:
-    return COLOURS.get(names.RIPE if name == "apple" else names.grade_name(name), SPARE_COLOUR)
+def colour(name: str, grades: Sequence[str] = ()) -> str:
+    """A user's own grade gets its colour by its place among the grader's `grades`."""
+    if ours := COLOURS.get(names.RIPE if name == "apple" else names.grade_name(name)):
+        return ours
+    place = [grade for grade in (*grades, name) if names.grade_name(grade) not in COLOURS].index(name)
+    return OWN_COLOURS[place] if place < len(OWN_COLOURS) else f"hsl({place * 137 % 360}, 45%, 72%)"
 
 
 def draw(photo: Image.Image, report: GradeReport, problems_only: bool = False) -> Image.Image:
@@ -35,16 +39,24 @@ def draw(photo: Image.Image, report: GradeReport, problems_only: bool = False) -
     for number, apple in reversed(shown):
         box = boxes[number - 1]
         width = max(1, round(min((box[2] - box[0]) / 40, max(photo.size) / 250)))
-        outline(pen, box, colour(apple.grade), width)
-        for defect in apple.defects:
-            outline(
-                pen, scaled(defect.box, report.size, photo.size), COLOURS[names.DEFECT], -(-3 * width // 4)
-            )
+        outline(pen, box, colour(apple.grade, report.grades), width)
+        mark_defects(
+            pen, apple, lambda points: points * np.divide(photo.size, report.size), -(-3 * width // 4)
+        )
     for number, apple in shown:
         grade, doubt = f"{number} {apple.grade}", "?" if apple.unsure else ""
-        texts = [f"{grade}{doubt} {percent(apple.confidence)}", grade + doubt, f"{number}{doubt}"]
-        labeller.write(boxes[number - 1], texts, colour(apple.grade))
+        sure = "corrected" if apple.corrected else percent(apple.confidence)
+        texts = [f"{grade}{doubt} {sure}", grade + doubt, f"{number}{doubt}"]
+        labeller.write(boxes[number - 1], texts, colour(apple.grade, report.grades))
     return drawn
+
+
+def mark_defects(
+    pen: ImageDraw.ImageDraw, apple: Apple, place: Callable[[np.ndarray], np.ndarray], width: int
+) -> None:
+    """`place` takes rows of x and y from the photo to the picture."""
+    for defect in apple.defects:
+        outline(pen, place(np.reshape(defect.box, (2, 2))).ravel().tolist(), COLOURS[names.DEFECT], width)
 
 
 def percent(confidence: float) -> str:

@@ -1,5 +1,6 @@
 """Trains the grader."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor, nn
 
+from ripeness.apples import names
 from ripeness.apples.augment import grader_view
 from ripeness.apples.cropping import WHOLE
 from ripeness.apples.datasets import grader_data
@@ -17,7 +19,7 @@ from ripeness.apples.losses import soft_loss
 from ripeness.apples.networks import TOP, grade_logits
 from ripeness.apples.options import GraderOptions
 from ripeness.apples.scores import class_scores
-from ripeness.apples.task import AppleTask
+from ripeness.apples.task import AppleTask, some
 from ripeness.apples.trunk import CHANNELS
 from ripeness.training.task import Setup, Step
 
@@ -57,6 +59,10 @@ class GraderTask(AppleTask[GraderOptions]):
         elif self.teacher:
             losses["teacher"] = soft_loss(logits, self.teacher(pixels), options.temperature)
         return self.learn(step, losses)
+
+    def fruit(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        graded = np.flatnonzero(np.array(self.shape.classes)[self.labels] != names.OTHER)
+        return ((self.train[n].pixels, np.array([[0.07, 0.07, 0.93, 0.93]])) for n in some(graded))
 
     def label_loss(self, logits: Tensor, labels: np.ndarray) -> Tensor:
         return F.cross_entropy(logits, self.tensor(labels), label_smoothing=self.options.label_smoothing)

@@ -4,41 +4,28 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from ripeness.apples import names
+from ripeness.apples.confirm import confirm
 from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, out_of
 from ripeness.apples.detections import FLOOR, Detections, decode
 from ripeness.apples.finder import Finder, distinct
+from ripeness.apples.look.features import view_of
 from ripeness.apples.runtime import Model
+from ripeness.apples.sighting import Sighting
 from ripeness.errors import InputError
 from ripeness.nn.resizing import resize_by_halves
 from ripeness.photos import Photo, Source, as_source, file_of, one_of_a_batch, open_photo, photo_size
-from ripeness.seeing.finder import features_in
-from ripeness.seeing.naming import namer
 
 FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only if its apples are small
 # The finder's score times the grader's chance of an apple. Faint ones count only beside a clear one.
 CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
 CLOSE_CALL = 2.5  # log-odds between the grader's first and second choice
-# A box's cosine to the apples' prototypes: the least, and how far it may be behind the best kind's.
-LEAST, BEHIND = 0.12, 0.005
-BEHIND_IF_DAMAGED = 0.15  # rot makes an apple look like other fruit, and a lot must not lose its worst
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """The networks' outputs for one apple. Boxes are shares of the photo."""
-
-    box: np.ndarray
-    chances: dict[str, float]  # the grader's, given that it is an apple
-    defects: Detections
-    frame: np.ndarray  # the part of the photo that `area` covers
-    area: np.ndarray  # the chance that each cell is damaged, 0 to 255
 
 
 @dataclass(frozen=True)
@@ -51,6 +38,7 @@ class Inspection:
     error: str | None = None
     crowded: bool = False  # the finder reached its limit
     source: Source | None = field(default=None, repr=False)
+    grades: tuple[str, ...] = names.GRADES  # all that its grader gives
 
 
 class Inspector:
@@ -73,17 +61,23 @@ class Inspector:
         size = photo_size(photo)
         pixels = _decoded(photo, size, FIRST_SIDE)
         found = self.finder(pixels, FAINT)
-        if len(found):
-            needed = self.defects.shape.size / np.median(areas(found.boxes)) ** 0.5
-            if max(pixels.shape) < min(max(size), needed):
-                pixels = _decoded(photo, size, needed)
+        pixels = self._sharp_enough(photo, pixels, found.boxes)
+        sightings = self.sightings(pixels, found)
+        crowded = found.at_limit and len(sightings) > 1
+        return Inspection(file_of(photo), size, sightings, None, crowded, photo, self.grader.grades)
+
+    def sightings(self, pixels: np.ndarray, found: Detections) -> list[Sighting]:
+        """The apples among the finder's candidates."""
         chances = self.chances([cut(pixels, box) for box in found.boxes])
         apples = self._apples(found, chances)
         boxes, chances = (found.boxes[apples], chances[apples]) if len(apples) else self._close_up(pixels)
-        named = self._named_apples(pixels, boxes, chances)
-        sightings = [self.examine(pixels, *apple) for apple in zip(boxes[named], chances[named], strict=True)]
-        crowded = found.at_limit and len(sightings) > 1
-        return Inspection(file_of(photo), size, sightings, crowded=crowded, source=photo)
+        return [sighting for sighting in self._confirmed(pixels, boxes, chances) if sighting.is_apple]
+
+    def inspect_boxes(self, photo: Source, boxes: np.ndarray) -> list[Sighting]:
+        """Take these boxes for apples. Each sighting has its `summary`."""
+        pixels = self._sharp_enough(photo, _decoded(photo, photo_size(photo), FIRST_SIDE), boxes)
+        chances = self.chances([cut(pixels, box) for box in boxes])
+        return [self.examine(pixels, *apple, describe=True) for apple in zip(boxes, chances, strict=True)]
 
     def inspect_all(self, photos: Iterable[Photo]) -> Iterator[Inspection]:
         """In order, two at a time so that one decodes while the other runs. A bad file gets its error."""
@@ -101,7 +95,9 @@ class Inspector:
         odds = np.exp(scaled - scaled.max(1, keepdims=True)) + 1e-9
         return odds / odds.sum(1, keepdims=True)
 
-    def examine(self, pixels: np.ndarray, box: np.ndarray, chances: np.ndarray) -> Sighting:
+    def examine(
+        self, pixels: np.ndarray, box: np.ndarray, chances: np.ndarray, describe: bool = False
+    ) -> Sighting:
         size = self.defects.shape.size
         boxes, scores, area = (
             output[0]
@@ -118,7 +114,13 @@ class Inspector:
         grades.pop(names.OTHER, None)
         total = sum(grades.values())
         grades = {name: chance / total for name, chance in grades.items()}
-        return Sighting(box, grades, marks, part, (area * 255).astype(np.uint8))
+        sighting = Sighting(box, grades, marks, part, (area * 255).astype(np.uint8))
+        if describe or self.grader.memory:
+            sighting = replace(sighting, summary=view_of(cut(pixels, box)).summary)
+        if self.grader.memory and sighting.summary is not None:
+            shifts = self.grader.memory.shifts(sighting.summary).tolist()
+            sighting = replace(sighting, shift=dict(zip(self.grader.columns, shifts, strict=True)))
+        return sighting
 
     def appleness(self, chances: np.ndarray) -> np.ndarray:
         return chances @ (np.array(self.grader.shape.classes) != names.OTHER)
@@ -147,16 +149,24 @@ class Inspector:
         whole = (self.appleness(chances) >= CLOSE_UP) & (names.OTHER in self.grader.shape.classes)
         return WHOLE[None][whole], chances[whole]
 
-    def _named_apples(self, pixels: np.ndarray, boxes: np.ndarray, chances: np.ndarray) -> np.ndarray:
-        """The small networks take most round food for apples. A user's own weights are not checked."""
-        kind = self.grader.shape.kind
-        if not len(boxes) or not kind or kind != self.finder.model.shape.kind:
-            return np.ones(len(boxes), bool)
-        scores = namer().scores(features_in(pixels, boxes), areas(boxes).tolist())
+    def _confirmed(self, pixels: np.ndarray, boxes: np.ndarray, chances: np.ndarray) -> Iterator[Sighting]:
+        """Weights for other fruit are not checked."""
+        named = plausible = np.ones(len(boxes), bool)
+        if len(boxes) and self.grader.shape.kind and self.finder.model.shape.kind:
+            named, plausible = confirm(pixels, boxes)
         damaged = chances @ (np.array(self.grader.shape.classes) == names.DEFECTIVE) > 0.5
-        return (scores.behind(kind) < np.where(damaged, BEHIND_IF_DAMAGED, BEHIND)) & (
-            scores.of(kind) > LEAST
-        )
+        for number in np.flatnonzero(plausible):
+            if named[number] or damaged[number] or names.DEFECTIVE not in self.grader.grades:
+                sighting = self.examine(pixels, boxes[number], chances[number])
+                if named[number] or damaged[number] or sighting.damage_odds() > 0:
+                    yield sighting
+
+    def _sharp_enough(self, photo: Source, pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        if len(boxes):
+            needed = self.defects.shape.size / np.median(areas(boxes)) ** 0.5
+            if max(pixels.shape) < needed and max(pixels.shape) < max(size := photo_size(photo)):
+                return _decoded(photo, size, needed)
+        return pixels
 
     def _inspect_or_say(self, photo: Photo) -> Inspection:
         try:

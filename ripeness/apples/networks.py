@@ -14,6 +14,8 @@ from ripeness import checkpoints
 from ripeness.apples import pruning
 from ripeness.apples.config import NetworkConfig, read_network_config
 from ripeness.apples.detections import Detections, decode
+from ripeness.apples.look.features import WIDTH
+from ripeness.apples.names import OTHER
 from ripeness.apples.trunk import CHANNELS, Trunk
 from ripeness.nn.mobilenet import mobilenet
 
@@ -31,6 +33,9 @@ class Grader(nn.Module):
         self.trunk = Trunk(source, shape.attention)
         self.top = source.blocks[4]
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(TOP, len(shape.classes)))
+        if shape.examples:  # see memory.py, which applies them to the whole verdict
+            self.register_buffer("memory_keys", torch.zeros(shape.examples, WIDTH))
+            self.register_buffer("memory_values", torch.zeros(shape.examples, len({*shape.classes, OTHER})))
 
     def parts(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The logits, and the middle and top feature maps for a teacher to shape."""

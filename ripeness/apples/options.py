@@ -44,6 +44,14 @@ class GraderOptions(AppleOptions):
     feature_weight: float = Field(default=4.0, ge=0, description="Weight of matching DINOv2's features")
 
 
+class OwnGraderOptions(GraderOptions):
+    method: Literal["auto", "weights", "remember"] = Field(
+        default="auto",
+        description="remember adds the apples as examples. auto does so for a corrected export",
+    )
+    defects: str = Field(default="apple-defects", description="The defect detector to remember apples beside")
+
+
 class FinderOptions(AppleOptions):
     mosaic: float = Field(default=0.3, ge=0, le=1, description="Share of inputs made of four photos")
 
@@ -60,9 +68,9 @@ _FULL: dict[str, Any] = {"learning_rate": 2e-3, "weights": "imagenet"}
 _PRUNED: dict[str, Any] = {"learning_rate": 1e-3, "pruning": "distillation", "seed": 1}
 
 GRADER = {
-    "default": GraderOptions(batch_size=32, learning_rate=3e-4),
-    "full": GraderOptions(**_DINO, **_FULL),
-    "pruned": GraderOptions(**_DINO, **_PRUNED, views=16000),
+    "default": OwnGraderOptions(batch_size=32, learning_rate=3e-4),
+    "full": OwnGraderOptions(**_DINO, **_FULL),
+    "pruned": OwnGraderOptions(**_DINO, **_PRUNED, views=16000),
 }
 FINDER = {
     "default": FinderOptions(**_DETECTOR, learning_rate=3e-4),

@@ -1,11 +1,13 @@
 """What grading returns, and the settings that shape it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from ripeness.apples.names import GRADES
 from ripeness.errors import InputError
 from ripeness.photos import Source
 from ripeness.results import CORNERS, Box, Result
@@ -55,6 +57,7 @@ class Apple:
     damage_level: str
     defects: list[Defect]
     damage_chance: float = 0.0
+    corrected: bool = False  # by a person
 
     @property
     def unsure(self) -> bool:
@@ -86,6 +89,8 @@ class GradeReport(Result):
     error: str | None = None
     note: str | None = None  # why the list of apples may not be whole
     source: Source | None = field(default=None, repr=False, compare=False)
+    grades: tuple[str, ...] = GRADES  # all that its grader gives
+    dismissed: list[Box] = field(default_factory=list)  # what a person said is no apple
 
     def as_json(self) -> dict[str, Any]:
         if self.error:
@@ -113,3 +118,10 @@ class GradeReport(Result):
         from ripeness.apples.masks import masks_in
 
         return masks_in(photo, [apple.box for apple in self.apples])
+
+
+def grades_in(reports: Iterable[GradeReport]) -> list[str]:
+    """Every grade that a lot's grader gives, and any more that its apples have."""
+    read = [report for report in reports if not report.error]
+    given = [grade for report in read for grade in (*report.grades, *(a.grade for a in report.apples))]
+    return list(dict.fromkeys(given or GRADES))

@@ -6,6 +6,8 @@ import numpy as np
 
 from ripeness import checkpoints, paths
 from ripeness.apples.config import read_network_config
+from ripeness.apples.memory import Memory
+from ripeness.apples.names import OTHER
 from ripeness.nn.runtime import cached_session
 
 _CODE = ["apples/attention", "apples/trunk", "apples/networks", "apples/export", "nn/mobilenet"]
@@ -25,6 +27,9 @@ class Model:
 
         code = [paths.PACKAGE / f"{module}.py" for module in _CODE]
         self.session = cached_session(export, [folder / "model.safetensors", folder / "config.json", *code])
+        self.grades = tuple(name for name in self.shape.classes if name != OTHER)
+        self.columns = (*self.grades, OTHER)
+        self.memory = Memory.read(folder, len(self.columns)) if self.shape.examples else None
 
     def __call__(self, pixels: np.ndarray) -> list[np.ndarray]:
         return self.session.run(None, {"pixels": pixels})

@@ -10,7 +10,7 @@ from typing import Any
 
 from ripeness.apples import names
 from ripeness.apples.drawing import draw
-from ripeness.apples.reports import Box, GradeReport
+from ripeness.apples.reports import Box, GradeReport, grades_in
 from ripeness.data.spreadsheets import escape_text
 from ripeness.drawing import as_jpeg
 from ripeness.files import UniquePaths, new_folder, save_output, unique_stems, write_text
@@ -18,7 +18,7 @@ from ripeness.photos import open_photo
 
 _VERDICT, _DAMAGE = ("grade", "confidence", "unsure"), ("damage_share", "damage_level", "defects")
 COLUMNS = ("file", "apple", *_VERDICT, *_DAMAGE, "x0", "y0", "x1", "y1", "note")
-NO_APPLE = "No apple found"
+NO_APPLE, CORRECTED = "No apple found", "Corrected"
 
 
 def to_csv(reports: Iterable[GradeReport]) -> str:
@@ -31,7 +31,16 @@ def to_csv(reports: Iterable[GradeReport]) -> str:
         for number, apple in enumerate(report.apples, 1):
             verdict = escape_text(apple.grade), apple.confidence, "yes" if apple.unsure else "no"
             damage = apple.damage_share, apple.damage_level, len(apple.defects)
-            writer.writerow([file, number, *verdict, *damage, *apple.box, report.note or ""])
+            writer.writerow(
+                [
+                    file,
+                    number,
+                    *verdict,
+                    *damage,
+                    *apple.box,
+                    CORRECTED if apple.corrected else report.note or "",
+                ]
+            )
         if not report.apples:
             writer.writerow([file, *[""] * (len(COLUMNS) - 2), escape_text(report.error or NO_APPLE)])
     return text.getvalue()
@@ -66,8 +75,8 @@ def save_coco(reports: Sequence[GradeReport], folder: Path) -> None:
 
 
 def _write_coco(reports: Sequence[GradeReport], folder: Path) -> None:
-    grades = [apple.grade for report in reports for apple in report.apples]
-    ids = {name: n for n, name in enumerate(dict.fromkeys([*names.GRADES, names.DEFECT, *grades]), 1)}
+    kinds = dict.fromkeys([*grades_in(reports), names.DEFECT, names.OTHER])
+    ids = {name: number for number, name in enumerate(kinds, 1)}
     images: list[dict[str, Any]] = []
     notes: list[dict[str, Any]] = []
     written: set[Path] = set()
@@ -82,7 +91,8 @@ def _write_coco(reports: Sequence[GradeReport], folder: Path) -> None:
             about = {"id": len(notes) + 1, "image_id": len(images), "category_id": ids[kind], "score": score}
             notes.append(about | place)
     categories = [{"id": number, "name": name} for name, number in ids.items()]
-    info = {"description": "Model-labelled by Ripeness Lab"}
+    changed = any(report.dismissed or any(a.corrected for a in report.apples) for report in reports)
+    info = {"description": "Model-labelled by Ripeness Lab" + ", with its user's corrections" * changed}
     coco = {"info": info, "images": images, "annotations": notes, "categories": categories}
     write_text(folder / "annotations.json", json.dumps(coco))
 
@@ -91,3 +101,4 @@ def _boxes(report: GradeReport) -> Iterator[tuple[str, Box, float]]:
     for apple in report.apples:
         yield apple.grade, apple.box, apple.confidence
         yield from ((names.DEFECT, defect.box, defect.score) for defect in apple.defects)
+    yield from ((names.OTHER, box, 1.0) for box in report.dismissed)

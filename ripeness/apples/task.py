@@ -1,5 +1,6 @@
 """What the three apple tasks share: first weights, attention, pruning, the teacher and the optimiser."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from ripeness import checkpoints
 from ripeness.apples import networks, pruning
 from ripeness.apples.config import SHIPPED_WEIGHTS, NetworkConfig, read_network_config
+from ripeness.apples.confirm import confirm
 from ripeness.apples.options import AppleOptions
 from ripeness.errors import InputError
 from ripeness.training.task import Step, Task
@@ -33,6 +35,8 @@ class AppleTask(Task[OptionsT]):
             task=self.name, classes=classes, size=options.size, attention=options.attention
         )
         self.model = self._first_weights(start)
+        if start and read_network_config(start).kind and self._shows_apples():
+            self.shape.kind = "apple"
         if options.pruning != "none":
             self._prune(start)
         if options.pruning == "distillation" and not options.teacher:
@@ -64,6 +68,18 @@ class AppleTask(Task[OptionsT]):
 
     def describe(self, model: nn.Module) -> dict[str, Any]:
         return self.shape.model_dump(exclude={"task"}) | {"widths": pruning.widths(self.model.trunk)}
+
+    def fruit(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Some training pictures, each with the boxes of its whole fruit."""
+        return iter(())
+
+    def _shows_apples(self) -> bool:
+        """Were these weights for pears, the seeing stage's check would refuse all that they find."""
+        try:
+            named = [confirm(pixels, boxes)[0].mean() for pixels, boxes in self.fruit()]
+        except InputError:  # its model could not be downloaded
+            return True
+        return bool(named) and bool(np.mean(named) >= 0.4)
 
     def _first_weights(self, start: Path | None) -> networks.Network:
         if start is None:
@@ -107,3 +123,7 @@ class AppleTask(Task[OptionsT]):
             for (trained, decays), parameters in groups.items()
         ]
         return torch.optim.AdamW(rates)
+
+
+def some(numbers: np.ndarray, most: int = 12) -> np.ndarray:
+    return numbers[:: 1 + len(numbers) // most]

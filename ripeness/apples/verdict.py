@@ -1,59 +1,73 @@
 """From the networks' outputs to a grade, boxes and damage that agree with each other."""
 
-import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from ripeness.apples import names
+from ripeness.apples.corrections import Correction, correction_of
 from ripeness.apples.cropping import areas, into, ovals, window
 from ripeness.apples.detections import MAX_BOXES, Detections
 from ripeness.apples.finder import distinct
-from ripeness.apples.inspector import Inspection, Sighting
+from ripeness.apples.inspector import Inspection
 from ripeness.apples.reports import Apple, Box, Defect, GradeReport, GradeSettings
+from ripeness.apples.sighting import Sighting, sigmoid
 
 GRID = 96
 BOX_SCORE = 0.3  # at the middle sensitivity
-# The log-odds of a defect, from the grader's log-odds and the strongest box. Fitted on the validation splits.
-GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.6, 16.0, -0.75
-FAINT = 0.3  # sound apples have boxes up to this score, so those say nothing
 CROWDED = f"This photo is over the limit of {MAX_BOXES} apples, so some are left out. Photograph it in parts."
 
 
-def judge(inspection: Inspection, settings: GradeSettings) -> GradeReport:
-    sightings = sorted(inspection.sightings, key=lambda sighting: -areas(sighting.box))
-    apples = [judge_apple(sighting, inspection.size, settings) for sighting in sightings]
+def judge(
+    inspection: Inspection, settings: GradeSettings, corrections: Sequence[Correction] = ()
+) -> GradeReport:
+    size, apples, dismissed = inspection.size, [], []
+    for sighting in sorted(inspection.sightings, key=lambda sighting: -areas(sighting.box)):
+        correction = correction_of(box := _in_pixels(sighting.box, size), corrections)
+        if correction and correction.grade == names.OTHER:
+            dismissed.append(box)
+        else:
+            apples.append(judge_apple(sighting, size, settings, correction))
     note = CROWDED if inspection.crowded else None
-    return GradeReport(inspection.file, inspection.size, apples, inspection.error, note, inspection.source)
-
-
-def judge_apple(sighting: Sighting, size: tuple[int, int], settings: GradeSettings) -> Apple:
-    """An apple has defect boxes and damage exactly when it is graded defective."""
-    odds, box = defect_log_odds(sighting), _in_pixels(sighting.box, size)
-    damaged = 1 / (1 + math.exp(-odds))
-    sound = {name: chance for name, chance in sighting.chances.items() if name != names.DEFECTIVE}
-    # Sensitivity moves the line and not the confidence, so a grade that it forces shows as unsure.
-    if sound and odds + 8 * (settings.sensitivity - 0.5) < 0:
-        grade = max(sound, key=lambda name: sound[name])
-        confidence = (1 - damaged) * sound[grade] / sum(sound.values())
-        return Apple(box, grade, round(confidence, 3), 0.0, "none", [], round(damaged, 3))
-
-    marks = sighting.defects.above(BOX_SCORE - 0.4 * (settings.sensitivity - 0.5))
-    marks = marks[distinct(marks.boxes)] if len(marks) else sighting.defects[:1]
-    if not len(marks):  # such as an apple shrivelled all over
-        marks = Detections(sighting.box[None], np.array([[damaged]]))
-    share = max(0.001, round(_damaged_share(sighting, marks.boxes), 3))
-    scored = zip(marks.boxes, marks.strength.tolist(), strict=True)
-    defects = [Defect(_in_pixels(mark, size), round(score, 3)) for mark, score in scored]
-    return Apple(
-        box, names.DEFECTIVE, round(damaged, 3), share, settings.level(share), defects, round(damaged, 3)
+    return GradeReport(
+        inspection.file, size, apples, inspection.error, note, inspection.source, inspection.grades, dismissed
     )
 
 
-def defect_log_odds(sighting: Sighting) -> float:
-    chance = min(max(sighting.chances.get(names.DEFECTIVE, 0.2), 1e-3), 1 - 1e-3)
-    strongest = float(sighting.defects.strength.max(initial=0))
-    return GRADER_WEIGHT * math.log(chance / (1 - chance)) + BOX_WEIGHT * max(0, strongest - FAINT) + BIAS
+def judge_apple(
+    sighting: Sighting, size: tuple[int, int], settings: GradeSettings, correction: Correction | None = None
+) -> Apple:
+    """In our grades, an apple has defects exactly when it is defective. A user's own stand beside them."""
+    chances, odds = sighting.grade_chances(), sighting.damage_odds()
+    said = correction.grade if correction and correction.grade in chances else ""
+    choices = [name for name in chances if sighting.own_grades or name != names.DEFECTIVE] or [*chances]
+    grade = said or max(choices, key=lambda name: chances[name])
+    # Sensitivity moves the line and not the confidence, so a grade that it forces shows as unsure.
+    seen = odds + 8 * (settings.sensitivity - 0.5) >= 0 and (sighting.own_grades or not said)
+    marks = sighting.defects[:0]
+    if seen or names.grade_name(grade) == names.DEFECTIVE:
+        marks = _marks(sighting, settings.sensitivity)
+    if correction:
+        kept = np.array([not correction.dismisses(_in_pixels(mark, size)) for mark in marks.boxes], bool)
+        marks = marks[kept] if kept.any() or grade != names.DEFECTIVE else marks
+    if len(marks) and not sighting.own_grades:
+        grade = names.DEFECTIVE
+    share = max(0.001, round(_damaged_share(sighting, marks.boxes), 3)) if len(marks) else 0.0
+    scored = zip(marks.boxes, marks.strength.tolist(), strict=True)
+    defects = [Defect(_in_pixels(mark, size), round(score, 3)) for mark, score in scored]
+    confidence, damaged = (1.0, float(bool(defects))) if correction else (chances[grade], sigmoid(odds))
+    box, level = _in_pixels(sighting.box, size), settings.level(share)
+    return Apple(box, grade, round(confidence, 3), share, level, defects, round(damaged, 3), bool(correction))
+
+
+def _marks(sighting: Sighting, sensitivity: float) -> Detections:
+    """The defect boxes of an apple that is known to have some."""
+    marks = sighting.defects.above(BOX_SCORE - 0.4 * (sensitivity - 0.5))
+    marks = marks[distinct(marks.boxes)] if len(marks) else sighting.defects[:1]
+    if not len(marks):  # such as an apple shrivelled all over
+        return Detections(sighting.box[None], np.array([[sigmoid(sighting.damage_odds())]]))
+    return marks
 
 
 def _damaged_share(sighting: Sighting, marks: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from ripeness import checkpoints
-from ripeness.apples.config import SHIPPED_WEIGHTS
+from ripeness.apples.config import SHIPPED_WEIGHTS, read_network_config
 from ripeness.apples.reports import GradeReport, GradeSettings
 from ripeness.errors import InputError
 from ripeness.files import check_empty, save_output, unique_stems
@@ -116,10 +116,14 @@ def export(
     for folder, stem in zip(folders, unique_stems(wishes), strict=True):
         written.append(save_output(out / f"{stem}.onnx", to_onnx(folder), written).resolve())
         print(out / written[-1].name)
+        if read_network_config(folder).examples:
+            print(f"{written[-1].name} holds the network alone, without its corrections.", file=sys.stderr)
 
 
 def evaluate(
-    data: Path = typer.Option(help="A folder with any of grades/, find/, defects/ and outside/."),
+    data: Path = typer.Option(
+        help="Graded apples, such as an export, or grades/, find/, defects/ and outside/."
+    ),
     split: str = typer.Option("test", help="val or test. outside/ is scored only with test."),
     finder: str = FINDER,
     grader: str = GRADER,

@@ -68,7 +68,8 @@ def _read(file: Path, ids: Path | None, data: DefectSet, items: list[Boxed], spl
     places = {item.path.stem: place for place, item in enumerate(items)}
     if len(places) < len(items):
         raise InputError(f"Two {split} photos share a name, so a prediction could mean either.")
-    marks = {name for name, apple in zip(data.data.classes, data.apple, strict=True) if not apple}
+    marks = {name for name, mark in zip(data.data.classes, data.mark, strict=True) if mark}
+    ours = names.DEFECT in kinds.values() and names.OTHER in kinds.values()  # whose other classes are grades
     sizes = [photo_size(item.path) for item in items]
     rows = defaultdict(list)
     for note in notes:
@@ -82,7 +83,7 @@ def _read(file: Path, ids: Path | None, data: DefectSet, items: list[Boxed], spl
             hint = " Give the annotation file as well (ids)." if str(name).isdigit() else ""
             raise InputError(f"{file.name} has a box on '{name}', which is not a {split} photo.{hint}")
         kind = kinds[note["category_id"]] if kinds else names.DEFECT
-        if kind in marks or not names.is_apple(kind):
+        if kind == names.DEFECT if ours else kind in marks or not names.is_apple(kind):
             width, height = sizes[place]
             rows[place].append(_row(note, image.get("width") or width, image.get("height") or height))
     if notes and all(max(note["bbox"]) <= 1 for note in notes):

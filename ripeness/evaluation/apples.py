@@ -1,12 +1,13 @@
 """The apple models' scores, overall and by source. A file's source is its name up to the first underscore."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from ripeness.apples import names
-from ripeness.apples.cropping import WHOLE, cut, ovals
+from ripeness.apples.cropping import WHOLE, cut, ovals, overlaps
+from ripeness.apples.datasets import GradeSet
 from ripeness.apples.detections import NOTHING, Detections, merged
 from ripeness.apples.inspector import Inspector
 from ripeness.apples.reports import UNSURE_BELOW, GradeReport, GradeSettings
@@ -29,9 +30,39 @@ def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Sc
             scores[name] = score(inspector, items)
     if split == "test" and (photos := photos_in(data / "outside")):
         scores["outside"] = score_whole_photos(inspector, photos)
-    if not scores:
+    if not scores and any((data / name).is_dir() for name in ("grades", "find", "defects", "outside")):
         raise InputError(f"{data} has no {split} photos in grades/, find/, defects/ or outside/.")
-    return rounded(scores)
+    return rounded(scores or {"labelled": score_labelled(inspector, GradeSet(data), split)})
+
+
+def score_labelled(inspector: Inspector, labelled: GradeSet, split: str) -> Scores:
+    """Any set that a grader trains on, such as an export. With no test split, all its photos are scored."""
+    data, answers, unlabelled = labelled.data, defaultdict[str, Counter[str]](Counter), 0
+    items = getattr(data, split) or list({item.path: item for item in (*data.train, *data.val)}.values())
+    grades = np.array([names.grade_name(grade) for grade in labelled.grades])
+    for item in items:
+        boxes, truths = (column[grades[item.labels] != ""] for column in (item.boxes, grades[item.labels]))
+        seen = (
+            inspector.inspect(item.path).sightings
+            if labelled.boxed
+            else inspector.inspect_boxes(item.path, boxes)
+        )
+        given = [judge_apple(sighting, (100, 100), GradeSettings()).grade for sighting in seen]
+        fits = overlaps(boxes, np.reshape([sighting.box for sighting in seen], (-1, 4)))
+        unlabelled += int((fits.max(0, initial=0) < 0.5).sum())
+        for truth, fit in zip(truths.tolist(), fits, strict=True):
+            if labelled.boxed or truth != names.OTHER:
+                found = fit.max(initial=0) >= 0.5
+                answers[truth][names.grade_name(given[fit.argmax()]) if found else names.OTHER] += 1
+    count, right = sum(own.total() for own in answers.values()), sum(own[t] for t, own in answers.items())
+    return {
+        "photos": len(items),
+        "boxes": count,
+        "wrong": count - right,
+        "accuracy": right / count if count else None,
+        "apples_not_labelled": unlabelled,
+        "answers": {truth: dict(own) for truth, own in answers.items()},
+    }
 
 
 def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
@@ -42,10 +73,10 @@ def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
         pixels = np.asarray(open_photo(photo, 1024))
         chances = inspector.chances([pixels])
         sighting = inspector.examine(pixels, WHOLE, chances[0])
-        alone.append(max(sighting.chances, key=sighting.chances.__getitem__))
+        alone.append(names.grade_name(max(sighting.chances, key=sighting.chances.__getitem__)))
         verdicts.append(judge_apple(sighting, (100, 100), GradeSettings()))
         rejected.append(inspector.appleness(chances)[0] < 0.5)
-    apple, graded = truth != names.OTHER, np.array([verdict.grade for verdict in verdicts])
+    apple, graded = truth != names.OTHER, np.array([names.grade_name(v.grade) for v in verdicts])
     confidence = np.array([verdict.confidence for verdict in verdicts])[apple]
     right = (graded == truth)[apple]
     sure, sound = confidence >= UNSURE_BELOW, apple & (truth != names.DEFECTIVE)
@@ -59,7 +90,7 @@ def score_grades(inspector: Inspector, photos: list[Path]) -> Scores:
         "unsure_share": mean(~sure),
         "accuracy_when_sure": mean(right[sure]),
         "accuracy_when_unsure": mean(right[~sure]),
-        "sound_apples_boxed": mean(graded[sound] == names.DEFECTIVE),
+        "sound_apples_boxed": mean(np.array([bool(v.defects) for v in verdicts])[sound]),
         "apples_rejected": mean(np.array(rejected)[apple]),
         "others_rejected": mean(np.array(rejected)[~apple]),
     }

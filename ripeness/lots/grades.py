@@ -7,7 +7,7 @@ from html import escape
 
 from ripeness.apples import names
 from ripeness.apples.drawing import COLOURS, colour, draw, percent
-from ripeness.apples.reports import LEVELS, GradeReport, GradeSettings
+from ripeness.apples.reports import LEVELS, GradeReport, GradeSettings, grades_in
 from ripeness.apples.saving import NO_APPLE, named_apart
 from ripeness.lots import charts
 from ripeness.lots.acceptance import ACCEPT, BASIS, REJECT, SAMPLE_MORE, LotVerdict, Tolerance, lot_verdict
@@ -24,7 +24,7 @@ def grade_report(
 ) -> LotReport:
     reports = named_apart(reports)
     apples = [apple for report in reports for apple in report.apples]
-    grades = dict.fromkeys(names.GRADES, 0) | Counter(apple.grade for apple in apples)
+    grades = dict.fromkeys(known := grades_in(reports), 0) | Counter(apple.grade for apple in apples)
     levels = dict.fromkeys(LEVELS, 0) | Counter(apple.damage_level for apple in apples)
     unsure = sum(apple.unsure for apple in apples)
     doubt = f"Unsure, and worth a look: {unsure}." if unsure else ""
@@ -33,7 +33,9 @@ def grade_report(
         f"{100 * settings.severe:g}%, at sensitivity {settings.sensitivity:g}."
     )
     summary = verdict_html(lot_verdict(reports, tolerance))
-    summary += charts.bars(f"{counted(len(apples), 'apple')} by grade", grades, [*map(colour, grades)], doubt)
+    summary += charts.bars(
+        f"{counted(len(apples), 'apple')} by grade", grades, [colour(grade, known) for grade in grades], doubt
+    )
     summary += charts.bars("Damage", levels, LEVEL_COLOURS, thresholds)
     summary += charts.remark("Only defective and unsure apples are marked.") if problems_only else ""
     photos = [_photo(report, problems_only) for report in reports]
@@ -55,7 +57,7 @@ def _photo(report: GradeReport, problems_only: bool) -> LotPhoto:
         (
             number,
             apple.grade + (" (unsure)" if apple.unsure else ""),
-            percent(apple.confidence),
+            "corrected" if apple.corrected else percent(apple.confidence),
             apple.damage_level + (f" ({apple.damage_share:.1%})" if apple.defects else ""),
         )
         for number, apple in report.numbered(problems_only)

@@ -61,7 +61,7 @@ TASKS = {
         "Apples: grader",
         "Grades a cropped apple unripe, ripe or defective",
         "classes",
-        "apples.grader_task:GraderTask",
+        "apples.teach_task:grader_task",
         "GRADER",
     ),
     "finder": _task(

@@ -20,7 +20,7 @@ def test_no_one_file_ends_a_batch(tmp_path, three_apples, monkeypatch):
         shutil.copy(three_apples, photos / f"{name}.jpg")
     Image.new("RGB", (3000, 2), "red").save(photos / "sliver.png")
     draw = saving.draw
-    monkeypatch.setattr(saving, "draw", lambda p, r: 1 / 0 if "unlucky" in r.file else draw(p, r))
+    monkeypatch.setattr(saving, "draw", lambda p, r, _: 1 / 0 if "unlucky" in r.file else draw(p, r))
     places = ["--out", str(tmp_path / "out"), "--coco", str(tmp_path / "out/coco")]
     result = CliRunner().invoke(app, ["grade", str(photos), "b" * 300 + ".jpg", "--json", *places])
     assert ["error" in entry for entry in json.loads(result.stdout)] == [False, False, False, True, True]
@@ -42,7 +42,7 @@ def test_a_crowded_photo_names_the_limit(three_apples):
     inspector = Inspector()
     assert "note" not in judge(inspector.inspect(three_apples), GradeSettings()).as_json()
     inspector.finder = lambda *_: found
-    inspector._named_apples = lambda _, boxes, __: np.ones(len(boxes), bool)
+    inspector.grader.shape.kind = None
     inspector.chances = lambda crops: np.ones((len(crops), 1)) * [0.1, 0.7, 0.1, 0.1]
     sighting = Inspector().inspect(three_apples).sightings[0]
     inspector.examine = lambda *_: sighting

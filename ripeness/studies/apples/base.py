@@ -70,7 +70,7 @@ class AppleStudy(Study[SettingsT]):
         """One run on the study's settings and budget. One that goes on from `start` gets half the budget."""
         options = self.options.model_dump(include={"size", "batch_size", "weights"})
         options |= {"learning_rate": RATE, "warmup_steps": 10, "clock": "cpu", "validate_seconds": 600}
-        options |= changes
+        options |= changes | ({"method": "weights"} if (task or self.subject.task) == "grader" else {})
         options |= self.subject.request(options["size"])
         budget: dict[str, Any] = {}
         if start:
