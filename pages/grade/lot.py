@@ -15,7 +15,8 @@ from ripeness.errors import InputError
 from ripeness.lots.acceptance import Tolerance
 
 if TYPE_CHECKING:
-    from ripeness.apples.inspector import Inspection
+    from ripeness.apples.corrections import Correction
+    from ripeness.apples.inspector import Inspection, Inspector
 
 MODELS = {"finder": "apple-finder", "grader": "apple-grader", "defects": "apple-defects"}  # by task
 
@@ -30,19 +31,27 @@ class Lot:
     chosen: int = 0
     problem: str = ""  # why there are no inspections
     key: str = ""  # of an uploaded lot, by which a reloaded page finds it
+    corrections: dict[int, tuple[Correction, ...]] = field(default_factory=dict)  # by photo
+
+
+def folders_of(models: tuple[str, ...]) -> list[Path]:
+    """A name from the browser is only ever looked up."""
+    folders = [access.weights(task).get(label) for task, label in zip(MODELS, models, strict=True)]
+    if None in folders:
+        raise InputError("Choose each model from its list, under Damage levels and models.")
+    return list(filter(None, folders))
+
+
+def inspector_of(models: tuple[str, ...]) -> Inspector:
+    from ripeness.apples.inspector import Inspector
+
+    return Inspector(*folders_of(models))
 
 
 def inspect_lot(files: list[Path], models: tuple[str, ...], progress: gr.Progress | None = None) -> Lot:
-    from ripeness.apples.inspector import Inspector
-
-    folders = [access.weights(task).get(label) for task, label in zip(MODELS, models, strict=True)]
-    if None in folders:
-        return Lot(files, models, problem="Choose each model from its list, under Damage levels and models.")
     inspections = []
     try:
-        for inspection in Inspector(*filter(None, folders)).inspect_all(
-            [upkeep.kept(file) for file in files]
-        ):
+        for inspection in inspector_of(models).inspect_all([upkeep.kept(file) for file in files]):
             inspections.append(inspection)
             if progress is not None and len(files) > 1:
                 progress((len(inspections), len(files)), "Grading", unit="photos")
@@ -75,4 +84,6 @@ def judged(lot: Lot, choices: Choices) -> list[GradeReport]:
     from ripeness.apples.verdict import judge
 
     settings = choices.settings
-    return named_apart([judge(inspection, settings) for inspection in lot.inspections])
+    return named_apart(
+        [judge(each, settings, lot.corrections.get(n, ())) for n, each in enumerate(lot.inspections)]
+    )

@@ -29,6 +29,13 @@ def keep(lot: Lot, earlier: Lot) -> Lot:
     return lot
 
 
+def update(lot: Lot) -> Lot:
+    with _lock:
+        if lot.key in _lots:
+            _lots[lot.key] = lot
+    return lot
+
+
 def find(key: str | None) -> Lot | None:
     lot = _lots.get(key or "")
     return lot if lot and all(file.exists() for file in lot.files) else None

@@ -7,7 +7,7 @@ from typing import Any
 
 import gradio as gr
 
-from pages.grade import downloads, recent, studies, views
+from pages.grade import downloads, live, recent, review, studies, teach, views
 from pages.grade.lot import MODELS, Choices, Lot, inspect_lot, judged
 from pages.server import access
 from pages.server.errors import plain_errors
@@ -38,6 +38,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
             gr.Markdown(f"{LIMITS} {BASIS}", elem_classes="note")
         with gr.Column(scale=2, min_width=280):
             upload = picker.photo_input("Upload one photo or many", many=True)
+            camera = live.viewer()
             gallery = picker.example_gallery(lambda: examples("apple"), [], [tab.select])
             problems_only = gr.Checkbox(label="Problems only: defective and unsure apples")
             with gr.Row():
@@ -87,6 +88,11 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         max_height=420,
         elem_id="grade-table",
     )
+    with gr.Accordion("Check and correct", open=False, elem_id="grade-review") as checking:
+        scope = gr.Radio([review.WHOLE_LOT, review.THIS_PHOTO], value=review.WHOLE_LOT, container=False)
+        cards = gr.HTML(js_on_load=look.static("grade/review.js"), padding=False)
+        learn = gr.Button("Learn from my corrections", size="md")
+        learnt = gr.HTML(elem_id="grade-learnt", padding=False)
     with gr.Row():
         savers = {
             gr.Button("Download CSV", size="md"): downloads.save_csv,
@@ -96,6 +102,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     settings = [sensitivity, *levels, *tolerances, problems_only]
     lots.report_button(downloads.save_report, [lot, *settings], file, table, _in_turn)
     studies.build()
+    camera.play(None, [sensitivity, problems_only, *models], js=live.START)
 
     queued: dict[str, Any] = PRIVATE | IN_TURN | {"trigger_mode": "multiple", "show_progress_on": picture}
     redraw: dict[str, Any] = QUIET | IN_TURN | {"trigger_mode": "always_last"}
@@ -105,19 +112,35 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     uploaded = upload.upload(_upload, [lot, upload, *models], lot, **queued)
     for ended in (uploaded.success, uploaded.failure):
         ended(None, js="() => document.body.classList.remove('grade-uploading')")
+    first_card, run = gr.State(None), gr.State("")
+    deal: dict[str, Any] = redraw | {
+        "fn": review.cards,
+        "inputs": [first_card, scope, lot, *settings],
+        "outputs": cards,
+    }
     for inspected in [
+        cards.submit(review.correct, [lot, *settings], lot, **queued | QUIET),
         listed.success(_open, [lot, key, *models], lot, **keyed),
         uploaded,
         gallery.select(_pick_example, models, lot, **queued),
         gr.on([model.change for model in models], _inspect_again, [lot, *models], lot, **queued),
     ]:
         inspected.success(_show_lot, [lot, *settings], shown, **redraw)
+        inspected.success(**deal)
         inspected.success(lambda lot: lot.key, lot, key, **QUIET).success(None, key, js=recent.KEEP_KEY)
     typed = [event for number in (*levels, *tolerances) for event in (number.blur, number.submit)]
     changes = [sensitivity.change, problems_only.change, *typed]
-    gr.on(changes, _show_changed, [drawn, lot, *settings], shown, **redraw)
-    photos.select(_pick_photo, [lot, *settings], [lot, line, picture], **redraw)
-    table.select(_pick_row, [lot, *settings], [lot, line, picture], **redraw)
+    for changed in [
+        gr.on(changes, _show_changed, [drawn, lot, *settings], shown, **redraw),
+        photos.select(_pick_photo, [lot, *settings], [lot, line, picture], **redraw),
+        table.select(_pick_row, [lot, *settings], [lot, line, picture], **redraw),
+        gr.on([checking.expand, scope.change], lambda: 0, None, first_card, **redraw),
+        cards.select(review.turn_page, None, first_card, **redraw),
+    ]:
+        changed.success(**deal)
+    checking.collapse(lambda: None, None, first_card, **redraw)
+    started = _in_turn(learn).success(teach.start, [lot, *settings], run, show_progress_on=learnt, **PRIVATE)
+    started.success(teach.follow, run, [learnt, models[1]], **QUIET)
     for button, save in savers.items():
         saved = _in_turn(button).success(save, [lot, *settings], file, show_progress_on=table, **PRIVATE)
         saved.success(None, file, js=SAVE_FILE)
@@ -163,7 +186,8 @@ def _pick_example(finder: str, grader: str, defects: str, picked: gr.SelectData)
 def _inspect_again(lot: Lot, finder: str, grader: str, defects: str, progress: gr.Progress = PROGRESS) -> Lot:
     if lot.models == (finder, grader, defects):
         return lot
-    again = replace(inspect_lot(lot.files, (finder, grader, defects), progress), chosen=lot.chosen)
+    again = inspect_lot(lot.files, (finder, grader, defects), progress)
+    again = replace(again, chosen=lot.chosen, corrections=lot.corrections)
     return recent.keep(again, lot) if lot.key else again
 
 

@@ -13,10 +13,9 @@ from plotly.subplots import make_subplots
 from pages.server import upkeep
 from pages.server.errors import plain_errors
 from pages.shared import look
-from ripeness.apples import names
 from ripeness.apples.drawing import colour, draw, percent
-from ripeness.apples.reports import LEVELS, GradeReport
-from ripeness.apples.saving import NO_APPLE
+from ripeness.apples.reports import LEVELS, GradeReport, grades_in
+from ripeness.apples.saving import CORRECTED, NO_APPLE
 from ripeness.lots.grades import LEVEL_COLOURS
 from ripeness.photos import open_photo
 from ripeness.words import counted
@@ -39,7 +38,7 @@ def headline(report: GradeReport) -> str:
     if not report.apples:
         return f'<p class="grade-line" role="status">{name} <span>{NO_APPLE} in this photo.</span></p>'
     parts = [
-        f'<span><i style="background:{colour(grade)}"></i>{count} {html.escape(grade)}</span>'
+        f'<span><i style="background:{colour(grade, report.grades)}"></i>{count} {html.escape(grade)}</span>'
         for grade, count in Counter(apple.grade for apple in report.apples).most_common()
     ]
     if any(apple.defects for apple in report.apples):
@@ -97,11 +96,11 @@ def rows(report: GradeReport, problems_only: bool) -> list[list]:
         [
             number,
             apple.grade,
-            int(percent(apple.confidence).removesuffix("%")),
+            100 if apple.corrected else int(percent(apple.confidence).removesuffix("%")),
             round(100 * apple.damage_share, 1),
             apple.damage_level,
             len(apple.defects),
-            "Unsure: take a look" if apple.unsure else "",
+            "Unsure: take a look" if apple.unsure else CORRECTED * apple.corrected,
             report.file,
         ]
         for number, apple in report.numbered(problems_only)
@@ -113,8 +112,8 @@ def lot_chart(reports: list[GradeReport]) -> Figure:
     figure = make_subplots(
         2, 1, subplot_titles=[f"Grades of {counted(len(apples), 'apple')}", "Damage"], vertical_spacing=0.2
     )
-    grades = list(dict.fromkeys([*names.GRADES, *(apple.grade for apple in apples)]))
-    by_grade = grades, [apple.grade for apple in apples], [colour(grade) for grade in grades]
+    grades = grades_in(reports)
+    by_grade = grades, [apple.grade for apple in apples], [colour(grade, grades) for grade in grades]
     by_level = list(LEVELS), [apple.damage_level for apple in apples], LEVEL_COLOURS
     for row, (labels, values, colours) in enumerate([by_grade, by_level], 1):
         counts = [values.count(label) for label in labels]

@@ -17,7 +17,9 @@ def upload_folder() -> Path:
 
 def current_request() -> gr.Request | None:
     """The request behind the event that is being handled."""
-    return context.LocalContext.request.get(None)
+    request = context.LocalContext.request.get(None)
+    # A component's server function gets Starlette's own.
+    return request if request is None or isinstance(request, gr.Request) else gr.Request(request)
 
 
 def hub_username(request: gr.Request) -> str | None:

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.browser import CHROMIUM, chromium, owner_link, running_app
+from benchmarks.browser import CHROMIUM, FAKE_WEBCAM, chromium, owner_link, running_app
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 PATIENCE = 120_000
@@ -17,7 +17,10 @@ PATIENCE = 120_000
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     home = str(tmp_path_factory.mktemp("home"))
-    with running_app(OMP_NUM_THREADS="1", RIPENESS_HOME=home) as address, chromium() as browser:
+    with (
+        running_app(OMP_NUM_THREADS="1", RIPENESS_HOME=home, RIPENESS_NICE="0") as address,
+        chromium() as browser,
+    ):
         yield address, browser
 
 
@@ -73,7 +76,7 @@ def test_a_lot_outlives_a_bad_setting_and_a_reload(page, three_apples):
 
 def test_the_webcam_gives_a_photo_and_is_switched_off(page):
     page.locator("#grade-tab").get_by_role("button", name="Webcam").click()
-    video = page.locator("#grade-tab video")
+    video = page.locator("#grade-tab .photo-input video")
     page.wait_for_function("video => video.videoWidth", arg=video.element_handle())
     page.get_by_role("button", name="Take the photo").click()
     says(page, "headline", "webcam.jpg")
@@ -83,7 +86,7 @@ def test_the_webcam_gives_a_photo_and_is_switched_off(page):
 def test_a_refused_webcam_is_explained(page):
     page.evaluate("() => { navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException()); }")
     page.locator("#grade-tab").get_by_role("button", name="Webcam").click()
-    says(page, "tab .input-note", "No camera is available")
+    says(page, "tab .photo-input .input-note", "No camera is available")
 
 
 def test_the_selected_tab_has_contrast(page, served):
@@ -108,3 +111,58 @@ def test_the_owner_signs_out(page, served):
     page.get_by_role("tab", name="Train").click()
     expect(page.get_by_label("Owner's key")).to_be_visible(timeout=PATIENCE)
     assert not page.context.cookies()
+
+
+def test_corrections_reach_the_downloads_outlive_a_reload_and_teach(page, served, three_apples):
+    page.goto(owner_link(served[0]))
+    open_grade(page, "synthetic")
+    page.locator("#grade-tab input[type=file]").set_input_files(sorted(three_apples.parent.glob("*.jpg")))
+    says(page, "verdict", "2 photos, 5 apples")
+    page.get_by_role("button", name="Check and correct").click()
+    cards = page.locator("#grade-review article")
+    cards.filter(has_text="rot.jpg, apple 1").get_by_role("button", name="Dismiss box 1").click()
+    says(page, "review", "1 correction.")
+    cards.filter(has_text="rot.jpg, apple 3").get_by_role("button", name="no apple").click()
+    with page.expect_download() as waiting:
+        page.get_by_role("button", name="Download CSV").click()
+    rows = [row for row in waiting.value.path().read_text("utf-8-sig").splitlines() if "rot.jpg" in row]
+    assert len(rows) == 2 and ",ripe,1.0," in rows[0] and rows[0].endswith("Corrected")
+
+    page.reload()
+    open_grade(page, re.compile(r"rot.jpg\s+2 ripe"))
+    page.get_by_role("button", name="Check and correct").click()
+    page.get_by_role("button", name="Learn from my corrections").click()
+    says(page, "learnt", re.compile(r"100% of the corrected.*60.0% of apples before"))
+    says(page, "review", re.compile(r"of 4\. 2 corrections"))  # the taught grader passes the dismissed one by
+
+
+def test_live_boxes_follow_the_camera_one_frame_at_a_time(served, three_apples, tmp_path):
+    address, browser = served
+    with (film := tmp_path / "belt.mjpeg").open("wb") as file:
+        for step in [*range(30), *range(30, 0, -1)]:  # the apples slide to and fro
+            Image.open(three_apples).crop((2 * step, 0, 1140 + 2 * step, 855)).resize((640, 480)).save(
+                file, "JPEG"
+            )
+    flags = ["--disable-gpu", *FAKE_WEBCAM, f"--use-file-for-fake-video-capture={film}"]
+    with browser.browser_type.launch(executable_path=CHROMIUM, args=flags) as filming:
+        page, waiting = filming.new_page(), [0]
+        page.set_default_timeout(PATIENCE)
+        for event, change in (("request", 1), ("response", -1)):
+            page.on(
+                event, lambda r, by=change: "component_server" in r.url and waiting.append(waiting[-1] + by)
+            )
+        page.goto(address)
+        page.get_by_role("tab", name="Grade").click()
+        page.get_by_role("button", name="Live camera").click()
+        says(page, "live .live-counts", re.compile(r"1 defective\s*2 ripe"))
+        left_edge = """() => {
+            const canvas = document.querySelector("#grade-live canvas");
+            const row = canvas.getContext("2d").getImageData(0, canvas.height * 0.78, canvas.width, 1).data;
+            return Math.max(0, row.findIndex((value) => value)) / 4 / canvas.width;
+        }"""
+        # Only the rotten apple's box reaches that low. Its edge slides between 0.31 and 0.36.
+        for low, high in ((0.34, 0.39), (0.28, 0.33)):
+            page.wait_for_function(f"(x => x > {low} && x < {high})(({left_edge})())", polling=50)
+        page.get_by_role("button", name="Stop").click()
+        page.wait_for_function("!document.querySelector('#grade-live video').srcObject.active")
+        assert max(waiting) == 1
