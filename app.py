@@ -16,14 +16,16 @@ from pages.server import api, gate, internals, owner_key, upkeep, zero_gpu
 from pages.shared import look
 from pages.train import tab as train
 
-TABS = {"Ripen": ripen, "Compare": compare, "Balance": balance, "Grade": grade, "Train": train}
-
 
 def build() -> gr.Blocks:
     with gr.Blocks(title="Ripeness Lab", analytics_enabled=False) as demo:
         gr.HTML(look.HEADER)
         with gr.Tabs():
-            for name, page in TABS.items():
+            with gr.Tab("Ripen") as tab:
+                picked = ripen.build(demo, tab)
+            with gr.Tab("Compare") as tab:
+                compare.build(tab, picked)
+            for name, page in {"Balance": balance, "Grade": grade, "Train": train}.items():
                 with gr.Tab(name) as tab:
                     page.build(demo, tab)
         api.build()

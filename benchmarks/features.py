@@ -70,7 +70,7 @@ class Features:
     def timelapse(self, megapixels: float) -> Times:
         """The command always writes a full-size frame too."""
         photo, out = samples.photo(self.scratch, "avocado", megapixels), next(self.outs)
-        api = seconds(lambda: save_timelapse(ripeness.Ripening(photo), out / "api.gif"))
+        api = seconds(lambda: save_timelapse(ripeness.Ripening(photo), out, "api"))
         both = command("ripen", photo, "--day", 42, "--timelapse", "--out", out)
         return api, both, self._download(photo, "Download time-lapse")
 

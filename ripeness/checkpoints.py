@@ -61,6 +61,14 @@ def _from_hub(repo: str) -> Path:
     return download(repo, read_config)
 
 
+def anchored(name: str) -> str:
+    """A name that `find` takes in any folder, for a run to keep. An empty one stays empty."""
+    if not name:
+        return name
+    folder = find(name).resolve()
+    return folder.name if folder.parent == paths.CHECKPOINTS else str(folder)
+
+
 def name_of(checkpoint: Path) -> str:
     """A run's checkpoint goes by the run's name. The whole path would say too much about this computer."""
     folder = checkpoint.resolve()

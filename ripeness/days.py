@@ -8,7 +8,7 @@ from ripeness.errors import InputError
 
 LAST_DAY = 56
 FILMSTRIP = (0, 5, 14, 20, 28, 35, 42, 56)  # the days of the paper's Figure 3
-# The generator is smooth, so a blend of two frames this close stands in for the days between.
+# Where a method moves the whole skin together, a blend of two frames this close is the day between.
 KEY_DAYS = range(0, LAST_DAY + 1, 4)
 
 

@@ -19,3 +19,8 @@ def plural(kind: str) -> str:
     if kind.endswith(("s", "garlic", "ginger", "fruit")):
         return kind
     return re.sub(r"(?<=[^aeiou])y$", "ie", kind) + ("es" if kind.endswith(("ato", "ango", "ch")) else "s")
+
+
+def listed(words: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

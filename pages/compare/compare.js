@@ -6,44 +6,36 @@ const make = (tag, properties, ...children) => {
   made.append(...children);
   return made;
 };
-const decode = async (url) => url && createImageBitmap(await (await fetch(url)).blob());
 const stageOf = (day) => Math.min(scene.stages.length - 1, Math.floor((day * scene.stages.length) / slider.max));
 const nearest = (values, to) => values.reduce((best, v, i) => (Math.abs(v - to) < Math.abs(values[best] - to) ? i : best), 0);
 let scene = null;
 let latest = 0;
 
-// The frames that make up a day, each with its opacity.
-function layers(panel, day) {
-  if (panel.days) return [[panel.frames[nearest(panel.days, day)], 1]];
-  if (panel.steps) return [[panel.frames[stageOf(day)], 1]];
-  const place = day / scene.keyDays[1];
-  return [[panel.frames[Math.floor(place)], 1], [panel.frames[Math.ceil(place)], place % 1]];
+// Nothing, while a slow method's stage is on its way.
+function frameOn(panel, day) {
+  if (panel.course) return panel.course.on(day);
+  return panel.frames[panel.steps ? stageOf(day) : panel.days ? nearest(panel.days, day) : 0];
 }
 
 function paint(canvas, panel, day) {
-  const shown = layers(panel, day);
-  const { width, height } = shown[0][0] ?? scene.photo;
-  Object.assign(canvas, { width, height }).classList.toggle("waiting", !shown[0][0]);
-  const context = canvas.getContext("2d");
-  for (const [frame, opacity] of shown) {
-    context.globalAlpha = opacity;
-    context.drawImage(frame ?? scene.photo, 0, 0);
-  }
+  const frame = frameOn(panel, day);
+  const { width, height } = frame ?? scene.photo;
+  Object.assign(canvas, { width, height }).classList.toggle("waiting", !frame);
+  canvas.getContext("2d").drawImage(frame ?? scene.photo, 0, 0);
 }
 
 function paintCourse(panel) {
-  const context = panel.course.getContext("2d");
+  const context = panel.strip.getContext("2d");
   context.imageSmoothingQuality = "high";
   for (let day = 0; day <= slider.max; day++) {
-    for (const [frame, opacity] of layers(panel, day).filter(([frame]) => frame)) {
-      context.globalAlpha = opacity;
-      context.drawImage(frame, frame.width * 0.375, frame.height * 0.375, frame.width / 4, frame.height / 4, day, 0, 1, 1);
-    }
+    const frame = frameOn(panel, day);
+    if (frame) context.drawImage(frame, frame.width * 0.375, frame.height * 0.375, frame.width / 4, frame.height / 4, day, 0, 1, 1);
   }
   panel.cells.forEach((cell, stage) => paint(cell, panel, (slider.max * (stage + 0.5)) / scene.stages.length));
 }
 
 function caption(panel, day) {
+  if (panel.method === "photo") return "";
   if (panel.days) {
     const calendar = panel.calendar[nearest(panel.days, day)];
     return calendar === null ? "its nearest photo" : `calendar day ${calendar}`;
@@ -80,10 +72,10 @@ function figure(panel) {
     return make("figure", {}, make("div", { className: "missing" }, "No weights for this crop.", offer), make("figcaption", {}, name));
   }
   panel.picture = make("canvas", { className: "picture", role: "img", ariaLabel: panel.name });
-  panel.course = make("canvas", { width: 57, height: 1 });
+  panel.strip = make("canvas", { width: 57, height: 1 });
   panel.caption = make("span");
   panel.cells = scene.stages.map(() => make("canvas"));
-  const course = make("div", { className: "course" }, panel.course);
+  const course = make("div", { className: "course" }, panel.strip);
   const made = make("figure", {}, panel.picture, course, make("figcaption", {}, name, panel.caption));
   made.dataset.method = panel.method;
   return made;
@@ -112,7 +104,10 @@ async function show(data) {
   const ticket = ++latest;
   data = JSON.parse(JSON.stringify(data)); // a copy: the original is watched by Gradio
   data.photo = await decode(data.photo);
-  for (const panel of data.panels ?? []) panel.frames &&= await Promise.all(panel.frames.map(decode));
+  for (const panel of data.panels ?? []) {
+    panel.frames &&= await Promise.all(panel.frames.map(decode));
+    panel.course &&= await openCourse(panel.course);
+  }
   if (ticket !== latest) return;
   scene = data.panels ? data : null;
   part(".message").textContent = data.message ?? "";
@@ -120,7 +115,7 @@ async function show(data) {
     part(".panels").replaceChildren(...scene.panels.map(figure));
     const drawn = scene.panels.filter((panel) => panel.frames);
     const label = (text) => make("span", { textContent: text });
-    const rows = drawn.flatMap((panel) => [label(panel.name), ...panel.cells]);
+    const rows = drawn.filter((panel) => panel.method !== "photo").flatMap((panel) => [label(panel.name), ...panel.cells]);
     part(".stage-grid").replaceChildren(label(""), ...scene.stages.map(label), ...rows);
     viewer.style.setProperty("--stages", scene.stages.length);
     drawn.forEach(paintCourse);
@@ -134,8 +129,4 @@ async function show(data) {
 part("details").open = innerWidth > 640; // on a phone it would push the upload button far down
 slider.addEventListener("input", draw);
 window.compareViewer = { show, add, train };
-new IntersectionObserver(([entry], observer) => {
-  if (!entry.isIntersecting) return;
-  observer.disconnect();
-  trigger("input");
-}).observe(viewer);
+new IntersectionObserver((entries) => entries.at(-1).isIntersecting && trigger("input")).observe(viewer);

@@ -1,5 +1,6 @@
 """Under the Compare tab's viewer: a comparison's tables and charts, and the paper's own figures."""
 
+from collections.abc import Callable
 from html import escape
 from typing import Any
 
@@ -14,6 +15,7 @@ from ripeness.studies.compare import tables
 from ripeness.studies.results import Results
 
 STUDY = "compare"
+NO_SCORES = "<p>This crop has no scores yet. Compare on your own photos, or choose one from the list.</p>"
 PAPER = table(
     ["Method", "FID ↓", "LPIPS ↓", "PSNR ↑", "SSIM ↑", "Training hours ↓"],
     [
@@ -29,8 +31,15 @@ PAPER_NOTE = (
 )
 
 
-def build(tab: gr.Tab) -> None:
-    gr.Markdown("## At an equal budget")
+def build(tab: gr.Tab, crop: gr.Dropdown, name_of: Callable[[str | None], str]) -> None:
+    """The comparison that is shown follows the `crop` list, whose labels `name_of` turns into crops."""
+
+    def choices(label: str | None) -> Any:
+        studies = access.studies(STUDY)
+        own = (key for key, found in studies.items() if found.data == name_of(label))
+        return gr.update(choices=list(studies), value=next(own, None))
+
+    gr.Markdown("## Scores")
     with gr.Row():
         chosen = gr.Dropdown([], label="Comparison", allow_custom_value=True, min_width=200)
         lowest = gr.Checkbox(label="Score all at the lowest resolution", min_width=200)
@@ -44,7 +53,7 @@ def build(tab: gr.Tab) -> None:
     gr.Markdown(PAPER_NOTE)
     gr.HTML(PAPER)
 
-    tab.select(_choices, chosen, chosen, **QUIET)
+    gr.on([tab.select, crop.change], choices, crop, chosen, trigger_mode="always_last", **QUIET)
     outputs = [scores, stages, costs, *plots]
     gr.on(
         [chosen.change, lowest.change], _show, [chosen, lowest], outputs, trigger_mode="always_last", **QUIET
@@ -52,19 +61,20 @@ def build(tab: gr.Tab) -> None:
     train.click(None, js=f"() => window.compareViewer.train('{STUDY}')")
 
 
-def _choices(chosen: str | None) -> Any:
-    labels = list(access.studies(STUDY))
-    return gr.update(choices=labels, value=chosen if chosen in labels else next(iter(labels), None))
-
-
 def _show(chosen: str | None, lowest: bool) -> tuple:
     found = access.studies(STUDY).get(chosen or "")
     if found is None:
-        return "<p>Choose a comparison from the list.</p>", "", "", None, None, None
+        return NO_SCORES, "", "", None, None, None
     findings = found.findings
     size = findings["sizes"][-1 if lowest else 0]
+    meanings = "".join(
+        f"<div><dt>{name}</dt><dd>{text}</dd></div>" for name, text in tables.meanings().items()
+    )
     return (
-        table(*tables.summary(findings, size)) + note(_method(found, size)),
+        f'<p class="winners">{escape(tables.winners(findings, size))}</p>'
+        + table(*tables.summary(findings, size))
+        + f'<dl class="meanings">{meanings}</dl>'
+        + note(_method(found, size)),
         table(*tables.by_stage(findings, size)),
         "<h3>What each costs</h3>"
         + table(*tables.costs(findings))
@@ -72,15 +82,17 @@ def _show(chosen: str | None, lowest: bool) -> tuple:
         + _samples(findings),
         charts.by_stage(findings, size, "fid"),
         charts.by_stage(findings, size, "lpips"),
-        charts.over_time(findings),
+        None if "crop" in findings else charts.over_time(findings),
     )
 
 
 def _method(found: Results, size: int) -> str:
     ((unit, amount),) = found.budget.items()
+    trained = f"Each network trained for {amount:g} {unit} on {found.hardware}, with one seed."
+    if "crop" in found.findings:
+        trained = f"These are the weights in use, whose budgets differ, scored on {found.hardware}."
     return (
-        f"Data: {found.data}. Each network trained for {amount:g} {unit} on {found.hardware}, with one seed. "
-        f"Scored at {size} px; each method's own size and widths are below. "
+        f"Data: {found.data}. {trained} Scored at {size} px; each method's own size and budget are below. "
         + tables.protocol(found.findings)
     )
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from pages.shared.course import course
+from pages.shared.picker import Picked
 from ripeness.data.series import Series
-from ripeness.days import KEY_DAYS, middle_day
+from ripeness.days import LAST_DAY, middle_day
 from ripeness.photos import open_photo
 from ripeness.ripening.crops import Sight
 from ripeness.ripening.methods.registry import METHODS
@@ -20,36 +22,40 @@ from ripeness.urls import data_url
 SIDE = 384
 
 
-def scene(photo: Sight, crop: Path, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
+def scene(picked: Picked, crop: Path, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
     """`weights` holds each method that this crop has. A slow method's stages are asked for later."""
-    fruit = _close_up(photo, crop, _saved_at(crop))
+    fruit = _close_up(picked.sight(), picked.insist, picked.seed, crop, _saved_at(crop))
     count = len(fruit.config.stages)
     panels = []
     for method, entry in METHODS.items():
-        days = [middle_day(stage, count) for stage in range(count)] if entry.steps else KEY_DAYS
         panel: dict[str, Any] = {"method": method, "name": entry.label, "steps": entry.steps}
         if method in weights and entry.slow:
             panel["frames"] = [None] * count
         elif method in weights:
-            panel |= _timed(fruit.by(load_networks(weights[method], method)), days)
+            own = fruit.by(load_networks(weights[method], method))
+            if entry.steps:
+                panel |= _timed(own, [middle_day(stage, count) for stage in range(count)])
+            else:
+                panel |= {"course": course(own)[0], "ms": _timed(own, [LAST_DAY])["ms"], "frames": []}
         panels.append(panel)
     if series:
         photos = [series.source, *series.later]
         frames = [data_url(np.asarray(open_photo(item.path, SIDE))) for item in photos]
         dates = {"days": [i.growth_day for i in photos], "calendar": [i.calendar_day for i in photos]}
         panels.append({"method": "real", "name": "What really happened", "frames": frames, **dates})
-    about = {"stages": fruit.config.stages, "keyDays": list(KEY_DAYS)}
-    return {"photo": data_url(fruit.working), "panels": panels, **about}
+    else:
+        panels.append({"method": "photo", "name": "Original", "frames": [data_url(fruit.working)]})
+    return {"photo": data_url(fruit.working), "panels": panels, "stages": fruit.config.stages}
 
 
-def slow_frame(photo: Sight, crop: Path, weights: Path, stage: int) -> dict[str, Any]:
-    return _slow_frame(photo, crop, weights, stage, _saved_at(crop, weights))
+def slow_frame(picked: Picked, crop: Path, weights: Path, stage: int) -> dict[str, Any]:
+    fruit = _close_up(picked.sight(), picked.insist, picked.seed, crop, _saved_at(crop))
+    return _slow_frame(fruit, weights, stage, _saved_at(weights))
 
 
 @lru_cache(maxsize=40)
-def _slow_frame(photo: Sight, crop: Path, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
-    fruit = _close_up(photo, crop, _saved_at(crop)).by(load_networks(weights))
-    return _timed(fruit, [middle_day(stage, len(fruit.config.stages))])
+def _slow_frame(fruit: Ripening, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
+    return _timed(fruit.by(load_networks(weights)), [middle_day(stage, len(fruit.config.stages))])
 
 
 def _timed(fruit: Ripening, days: Sequence[float]) -> dict[str, Any]:
@@ -61,8 +67,8 @@ def _timed(fruit: Ripening, days: Sequence[float]) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=8)
-def _close_up(photo: Sight, crop: Path, _saved: tuple) -> Ripening:
-    return Ripening(photo, crop).close_up(SIDE)
+def _close_up(photo: Sight, insist: bool, seed: int, crop: Path, _saved: tuple) -> Ripening:
+    return Ripening(photo, crop, insist=insist, seed=seed).close_up(SIDE)
 
 
 def _saved_at(*weights: Path) -> tuple:

@@ -22,18 +22,18 @@ NOTE = (
 )
 
 
-def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+def build(tab: gr.Tab, on_ripen: gr.State) -> None:
     with gr.Row():
         with gr.Column(scale=5, min_width=320):
             viewer = look.viewer("compare")
         with gr.Column(scale=2, min_width=280):
             picker = PhotoPicker("compare", choices.all_crops, _examples, [tab.select])
             gr.Markdown(NOTE, elem_classes="note")
-    results.build(tab)
+    results.build(tab, picker.crop, _crop_name)
     classifier_results.build(tab)
 
-    # The viewer asks for its first photo itself: Gradio draws a tab only once it is opened.
-    picker.show_in(viewer, viewer.input, _show)
+    # The viewer asks for a photo whenever it is opened: Gradio draws a tab only then.
+    picker.show_in(viewer, viewer.input, _show, leader=on_ripen)
     # A queue of its own, so that a slow method holds up nothing else.
     frame = gr.JSON(visible=False)
     slow = viewer.submit(_slow, picker.picked, frame, trigger_mode="multiple", concurrency_id="slow", **QUIET)
@@ -42,6 +42,12 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
 
 def _folder(crop: str | None) -> Path:
     return comparison_weights(access.crop_folder(crop, choices.all_crops()))
+
+
+def _crop_name(crop: str | None) -> str:
+    with suppress(InputError):
+        return crop_of(_folder(crop)).crop
+    return ""
 
 
 def _series(crop: str | None) -> dict[Path, Any]:
@@ -67,7 +73,7 @@ def _show(picked: Picked) -> dict:
         with suppress(InputError):
             weights[method] = weights_for(folder, method, access.weights)
     series = _series(picked.crop)[picked.file()] if picked.label == WITH_FUTURE else None
-    return side_by_side.scene(picked.sight(), folder, weights, series) | {"key": picked.key}
+    return side_by_side.scene(picked, folder, weights, series) | {"key": picked.key}
 
 
 def _slow(picked: Picked, asked: gr.EventData) -> dict:
@@ -77,6 +83,6 @@ def _slow(picked: Picked, asked: gr.EventData) -> dict:
     try:
         folder = _folder(picked.crop)
         weights = weights_for(folder, asked.method, access.weights)
-        return about | slow_frame(picked.sight(), folder, weights, about["stage"])
+        return about | slow_frame(picked, folder, weights, about["stage"])
     except InputError as error:
         return about | {"message": str(error)}

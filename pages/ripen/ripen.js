@@ -1,4 +1,4 @@
-// Scrubbing happens here alone: a day is a blend of the two key frames around it.
+// Scrubbing happens in the browser alone, with days.js.
 const part = (name) => element.querySelector(name);
 const [viewer, picture, slider, divider] = [".viewer", ".picture", ".day", ".divider"].map(part);
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -12,20 +12,10 @@ let dates = null;
 const subject = () => chosen ?? scene.whole;
 const question = () => `${scene.ticket} ${scene.fruits.indexOf(chosen)}`;
 
-function paint(context, day, x, y, width, height) {
-  const place = day / scene.keyDays[1];
-  const before = Math.floor(place);
-  context.drawImage(scene.frames[before], x, y, width, height);
-  if (place === before) return;
-  context.globalAlpha = place - before;
-  context.drawImage(scene.frames[before + 1], x, y, width, height);
-  context.globalAlpha = 1;
-}
-
 function draw(day = slider.valueAsNumber) {
   if (!scene) return;
   const context = picture.getContext("2d", { alpha: false });
-  paint(context, day, ...scene.corner, scene.frames[0].width, scene.frames[0].height);
+  context.drawImage(scene.course.on(day), ...scene.corner);
   const edge = divider.hidden ? 0 : Math.round(split * picture.width);
   if (edge) context.drawImage(scene.photo, 0, 0, edge, picture.height, 0, 0, edge, picture.height);
   const whole = Math.round(day);
@@ -72,7 +62,7 @@ function placeDivider() {
 }
 
 function thumbnail(day) {
-  const { width, height } = scene.frames[0];
+  const { width, height } = scene.course;
   const canvas = make("canvas", { width: 160, height: 160 });
   const [left, top] = scene.corner;
   const [x0, y0, x1, y1] = chosen?.box ?? [left, top, left + width, top + height];
@@ -80,7 +70,7 @@ function thumbnail(day) {
   const context = canvas.getContext("2d");
   context.imageSmoothingQuality = "medium";
   const [x, y] = [80 + (left - (x0 + x1) / 2) * scale, 80 + (top - (y0 + y1) / 2) * scale];
-  paint(context, day, x, y, width * scale, height * scale);
+  context.drawImage(scene.course.on(day), x, y, width * scale, height * scale);
   const button = make("button", { type: "button", onclick: () => go(day) });
   button.append(canvas, make("span", { textContent: `Day ${day}` }));
   button.append(make("time", { textContent: dates?.slider?.[day] ?? "" }));
@@ -162,17 +152,18 @@ const offers = {
 
 async function show(data) {
   const ticket = ++latest;
-  const decode = async (url) => createImageBitmap(await (await fetch(url)).blob());
-  const [photo, ...frames] = await Promise.all([data.photo, ...(data.frames ?? [])].filter(Boolean).map(decode));
+  const [photo, course] = await Promise.all([decode(data.photo), data.course && openCourse(data.course)]);
   if (ticket !== latest) return;
   pause();
-  for (const old of scene ? [scene.photo, ...scene.frames] : []) old.close();
-  scene = frames.length ? { ...data, photo, frames, ticket } : null;
+  scene?.photo.close();
+  scene = course ? { ...data, photo, course, ticket } : null;
   chosen = dates = null;
   Object.assign(picture, { width: photo?.width ?? 4, height: photo?.height ?? 3 });
   if (photo) picture.getContext("2d", { alpha: false }).drawImage(photo, 0, 0);
   part(".tag").textContent = data.label ?? "";
   part(".crop").textContent = data.crop ?? "";
+  part(".another").hidden = !data.course?.turning;
+  part(".another").textContent = data.seed ? `Another outcome (seed ${data.seed})` : "Another outcome";
   part(".message p").textContent = data.message ?? "";
   [part(".offer").textContent, part(".offer").onclick] = offers[data.offer] ?? ["", null];
   for (const control of viewer.querySelectorAll("button:not(.offer), input")) control.disabled = !scene;
@@ -180,7 +171,7 @@ async function show(data) {
   document.querySelector(".fruit-list").replaceChildren(...(scene?.fruits.map(listed) ?? []));
   if (scene) {
     part(".bands").replaceChildren(...scene.stages.map((name) => make("span", { textContent: name, title: name })));
-    split = (scene.corner[0] + frames[0].width / 2) / photo.width;
+    split = (scene.corner[0] + course.width / 2) / photo.width;
     placeDivider();
     describe();
   }
@@ -194,6 +185,7 @@ async function show(data) {
 
 slider.addEventListener("input", () => go(slider.value));
 part(".play").addEventListener("click", play);
+part(".another").addEventListener("click", () => trigger("retry"));
 part(".own").addEventListener("click", () => go(subject().day));
 part(".compare").addEventListener("click", (event) => {
   divider.hidden = !divider.hidden;

@@ -28,7 +28,8 @@ CHART_NOTE = (
 )
 
 
-def build(demo: gr.Blocks, tab: gr.Tab) -> None:
+def build(demo: gr.Blocks, tab: gr.Tab) -> gr.State:
+    """Gives what the visitor has picked, on which the Compare tab opens."""
     day, file, curve = gr.Number(visible=False), gr.File(visible=False), gr.JSON(visible=False)
     with gr.Row():
         with gr.Column(scale=5, min_width=320):
@@ -69,6 +70,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
         timelapse.click(_save_timelapse, picker.picked, file, show_progress_on=viewer, **PRIVATE),
     ):
         saving.success(None, file, js=SAVE_FILE)
+    return picker.picked
 
 
 def warm_up() -> None:
@@ -87,14 +89,14 @@ def _examples(crop: str) -> list[Example]:
 def _show(picked: Picked) -> dict:
     from pages.ripen.preview import preview
 
-    return preview(_ripening(picked)) | {"label": picked.label, "crop": picked.crop}
+    return preview(_ripening(picked)) | {"label": picked.label, "crop": picked.crop, "seed": picked.seed}
 
 
 def _ripening(picked: Picked) -> "Ripening":
     from ripeness.ripening.ripener import Ripening
 
     folder = access.crop_folder(picked.crop, access.crops())
-    return Ripening(picked.sight(), folder, insist=picked.insist)
+    return Ripening(picked.sight(), folder, insist=picked.insist, seed=picked.seed)
 
 
 @plain_errors()
@@ -118,5 +120,4 @@ def _save_frame(picked: Picked, day: float) -> str:
 def _save_timelapse(picked: Picked) -> str:
     from ripeness.ripening.export import save_timelapse
 
-    name = f"{picked.file().stem}_timelapse.gif"
-    return str(save_timelapse(_ripening(picked), upkeep.output_folder() / name))
+    return str(save_timelapse(_ripening(picked), upkeep.output_folder(), picked.file().stem))

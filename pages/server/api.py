@@ -20,14 +20,15 @@ def build() -> None:
         crop, day = gr.Textbox("", label="crop"), gr.Number(42, label="day")
         insist = gr.Checkbox(False, label="insist")
         sensitivity = gr.Number(GradeSettings.sensitivity, label="sensitivity")
-        gr.Button().click(ripen_photo, [photo, crop, day, insist], frame, api_name="ripen")
+        seed = gr.Number(0, label="seed", precision=0)
+        gr.Button().click(ripen_photo, [photo, crop, day, insist, seed], frame, api_name="ripen")
         celsius = gr.Number(None, label="celsius")
         gr.Button().click(age_photo, [photo, crop, celsius, insist], report, api_name="age")
         gr.Button().click(grade_photo, [photo, sensitivity], report, api_name="grade")
 
 
 @api_errors()
-def ripen_photo(photo: str, crop: str, day: float, insist: bool = False) -> str:
+def ripen_photo(photo: str, crop: str, day: float, insist: bool = False, seed: int = 0) -> str:
     """The photo as a full-size PNG, with its fruit at a growth day from 0 to 56.
 
     An empty crop is the one that the photo mostly shows, and the file's name then says which.
@@ -36,11 +37,12 @@ def ripen_photo(photo: str, crop: str, day: float, insist: bool = False) -> str:
     from ripeness.ripening.export import save_frames
     from ripeness.ripening.ripener import Ripening
 
-    _require(photo=photo, day=day)
+    _require(photo=photo, day=day, seed=seed)
     sight, crops = Sight(upkeep.kept(photo)), access.crops()
     folder = access.crop_folder(crop, crops) if crop else sight.crop(crops.values())
     stem = Path(photo).stem if crop else f"{Path(photo).stem}_{checkpoints.name_of(folder)}"
-    return str(next(save_frames(Ripening(sight, folder, insist=insist), [day], upkeep.output_folder(), stem)))
+    ripening = Ripening(sight, folder, insist=insist, seed=seed)
+    return str(next(save_frames(ripening, [day], upkeep.output_folder(), stem)))
 
 
 @api_errors()

@@ -34,7 +34,7 @@ def static(name: str) -> str:
 
 def viewer(tab: str) -> gr.HTML:
     """A picture that the browser draws itself, from the HTML and the script named after the tab."""
-    page, script = static(f"{tab}/{tab}.html"), static(f"{tab}/{tab}.js")
+    page, script = static(f"{tab}/{tab}.html"), static("shared/days.js") + static(f"{tab}/{tab}.js")
     return gr.HTML(page, js_on_load=script, apply_default_css=False, elem_id=f"{tab}-viewer")
 
 

@@ -35,6 +35,7 @@ class Picked:
     label: str = ""  # an example's; an upload has none
     named: bool = False  # the visitor chose the crop. Otherwise each upload's own is taken
     insist: bool = False
+    seed: int = 0
     lot: tuple[Path, ...] = ()  # all that were uploaded with it, if there were several
     key: str = field(default_factory=secrets.token_hex)  # tells a late answer about an earlier photo
 
@@ -105,11 +106,16 @@ class PhotoPicker:
         return refreshed(self.crops(), chosen, access.FIRST_CROP if chosen else None)
 
     def show_in(
-        self, viewer: gr.HTML, first: Any, show: Callable[[Picked], dict], tiles: gr.Gallery | None = None
+        self,
+        viewer: gr.HTML,
+        first: Any,
+        show: Callable[[Picked], dict],
+        tiles: gr.Gallery | None = None,
+        leader: gr.State | None = None,
     ) -> None:
         """At the event `first` and at each pick, the viewer gets the scene that `show` gives for it.
 
-        `tiles` shows a lot's photos, in their order.
+        `tiles` shows a lot's photos, in their order. At `first`, the pick of another tab's `leader` is taken.
         """
 
         def answer(picked: Picked, listed: Any = gr.skip()) -> tuple:  # noqa: B008
@@ -158,20 +164,38 @@ class PhotoPicker:
         def insist(last: Picked) -> tuple:
             return answer(replace(last, insist=True))
 
+        def another(last: Picked) -> tuple:
+            return answer(replace(last, seed=last.seed + 1))
+
+        def follow(followed: tuple | None, lead: Picked) -> tuple:
+            """What was picked here stays, until the other tab shows something new."""
+            if lead.photo is None and lead.crop == access.FIRST_CROP:  # that tab is still loading
+                lead = example(access.FIRST_CROP, 0, False)
+            shown = lead.crop, lead.photo, lead.insist, lead.seed
+            answered = (gr.skip(), None, gr.skip()) if shown == followed else answer(lead, lead.crop)
+            return *answered, shown
+
         scene = gr.JSON(visible=False, elem_id=f"{self.name}-scene")
+        outputs = [self.picked, scene, self.crop]
         queued: dict[str, Any] = PRIVATE | {
-            "outputs": [self.picked, scene, self.crop],
+            "outputs": outputs,
             "trigger_mode": "multiple",
             "concurrency_id": self.name,  # one queue for all, so that the last request is the last one drawn
             "show_progress": "minimal",
             "show_progress_on": viewer,
         }
+        if leader:
+            followed = gr.State()
+            opening = gr.on(first, follow, [followed, leader], **queued | {"outputs": [*outputs, followed]})
+        else:
+            opening = gr.on(first, start, **queued)
         picks = [
-            gr.on(first, start, **queued),
+            opening,
             self.crop.change(change_crop, [self.crop, self.picked], **queued),
             self.upload.upload(upload, [self.upload, self.picked], **queued),
             self.gallery.select(select, self.picked, **queued),
             viewer.apply(insist, self.picked, **queued),
+            viewer.retry(another, self.picked, **queued),
             *([tiles.select(select_tile, self.picked, **queued)] if tiles else []),
         ]
         draw = f"scene => scene && window.{self.name}Viewer.show(scene)"

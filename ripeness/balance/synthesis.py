@@ -106,7 +106,8 @@ class Synthesizer:
         if METHODS[self.method].steps:
             frames = self._stepped(ripening, index, stages, days, rng)
         else:
-            frames = self._labelled(ripening, index).frames(days)
+            seeds = rng.integers(2**31, size=len(days)).tolist()  # or a fruit's images would share its spots
+            frames = map(Image.fromarray, self._labelled(ripening, index).arrays(days, seeds=seeds))
         images = []
         for number, (stage, day, frame) in enumerate(zip(stages, days, frames, strict=True), first):
             images.append(SyntheticImage(name(source, stage, number), stage, source, day))

@@ -33,6 +33,7 @@ def ripen(
         help="ripenessgan, cyclegan, ddpm, paper or tint. For cyclegan and ddpm a day means its stage.",
         show_default="that of the crop's weights",
     ),
+    seed: int = typer.Option(0, min=0, help="Another outcome: other spots. Names gain _seed<seed>."),
     timelapse: bool = typer.Option(False, "--timelapse", help="Also write <stem>_timelapse.gif."),
 ) -> None:
     """Show each photo's fruit on other growth days."""
@@ -55,14 +56,14 @@ def ripen(
         for file, stem in zip(files, stems, strict=True):
             try:
                 with one_of_a_batch(file):
-                    ripening = Ripening(file, crop, method, insist=insist)
+                    ripening = Ripening(file, crop, method, insist=insist, seed=seed)
                     if not crop:
                         bar.write(f"{file}: {ripening.config.crop}", sys.stderr)
                     for path in save_frames(ripening, days, out, stem, inputs):
                         bar.write(str(path))
                         bar.update()
                     if timelapse:
-                        bar.write(str(save_timelapse(ripening, out / f"{stem}_timelapse.gif", spare=inputs)))
+                        bar.write(str(save_timelapse(ripening, out, stem, inputs)))
             except InputError as error:
                 failed = True
                 bar.write(f"Error: {error}", sys.stderr)
@@ -171,11 +172,12 @@ def evaluate(
     lamps: bool = typer.Option(
         False, "--lamps", help="Also score the day under a warm, a cool and a dim lamp."
     ),
+    graded: Path | None = typer.Option(None, help="Other photos, in a folder for each grade of ripeness."),
 ) -> None:
     """Score a crop's slider, day estimator and matte, and print the scores as JSON."""
     from ripeness.evaluation.ripening import evaluate_ripening
 
-    print(json.dumps(evaluate_ripening(crop, data, split, backgrounds, networks, lamps), indent=1))
+    print(json.dumps(evaluate_ripening(crop, data, split, backgrounds, networks, lamps, graded), indent=1))
 
 
 def stages(

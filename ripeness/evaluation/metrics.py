@@ -2,8 +2,9 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from ripeness.nn.colour import colour_distance
+from ripeness.nn.colour import colour_distance, lab
 
 BEST_PSNR = 60.0  # equal pictures would score infinity
 
@@ -58,3 +59,10 @@ def biggest_step(frames: Tensor) -> float:
     """The largest change of colour between neighbouring frames, as a share of the whole path."""
     moves = colour_errors(frames[1:], frames[:-1])
     return float(moves.max() / moves.sum().clamp(min=1e-6))
+
+
+def spread(fruit: Tensor) -> float:
+    """How patchy a 4 x S x S cut-out is: the deviation of a* over its core, blurred, at 64 px."""
+    small = F.avg_pool2d(F.adaptive_avg_pool2d(fruit, 64), 3, 1, 1)
+    depth = F.avg_pool2d(small[3:], 5, 1, 2)[0]
+    return float(lab(small[:3].movedim(0, 2))[..., 1][depth >= 0.95 * depth.max()].std(correction=0))

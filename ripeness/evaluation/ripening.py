@@ -1,10 +1,13 @@
 """Score a crop's weights through the path that users run. docs/results.md defines each score."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
+from scipy.stats import spearmanr
 from torch import Tensor
 from tqdm import tqdm
 
@@ -12,7 +15,7 @@ from ripeness.data.series import Series, series_in
 from ripeness.data.splits import photos_of, shuffled
 from ripeness.data.staged import Item, StagedSet, read_staged
 from ripeness.days import FILMSTRIP, LAST_DAY, stage_of
-from ripeness.evaluation.metrics import biggest_step, colour_errors, frechet_distance, psnr
+from ripeness.evaluation.metrics import biggest_step, colour_errors, frechet_distance, psnr, spread
 from ripeness.evaluation.ripening_scenes import pasted_scores
 from ripeness.evaluation.scores import Scores, mean, rounded
 from ripeness.nn.grids import as_tensor, grid
@@ -20,7 +23,9 @@ from ripeness.nn.pretrained import INCEPTION, inception_features, lpips_distance
 from ripeness.nn.resizing import centre_square
 from ripeness.photos import Photo, open_photo, photos_in
 from ripeness.ripening.crops import NoFruitError
+from ripeness.ripening.cutouts import prominence
 from ripeness.ripening.ripener import Ripening, age
+from ripeness.seeing.fruit import to_square
 
 FID_COUNT = 150
 SIDE = 192  # pairs are compared as squares of this size
@@ -35,12 +40,16 @@ def evaluate_ripening(
     backgrounds: Path | None = None,
     networks: bool = True,
     lamps: bool = False,
+    graded: Path | None = None,
 ) -> Scores:
     staged = read_staged(data)
     items = photos_of(staged, split)
     series = series_in(items, from_unripe=False)
     sources = [each.source for each in series] or _some([item for item in items if item.stage == 0], SOURCES)
     scores = {"split": split, **_day_scores(crop, staged, items), **_course_scores(crop, sources)}
+    scores["spread"] = _spreads(crop, staged, items)
+    if graded:
+        scores["graded"] = _rank_scores(crop, graded)
     if lamps:
         scores["lamps"] = {name: _day_scores(crop, staged, items, gains) for name, gains in LAMPS.items()}
     if series:
@@ -64,6 +73,37 @@ def _day_scores(crop: str | Path, staged: StagedSet, items: list[Item], gains: t
         "stage_accuracy": mean(right),
         "day_error": mean(errors),
     }
+
+
+def _rank_scores(crop: str | Path, folder: Path) -> Scores:
+    """For photos in folders whose names sort from least to most ripe, on any scale."""
+    photos = photos_in(folder)
+    days = {photo: day for photo in photos if (day := _age(photo, crop)) is not None}
+    grades = np.unique([photo.parent.name for photo in days], return_inverse=True)[1]
+    correlation = float(spearmanr(grades, list(days.values())).statistic)
+    return {"photos": len(photos), "no_fruit_found": len(photos) - len(days), "rank_correlation": correlation}
+
+
+def _spreads(crop: str | Path, staged: StagedSet, items: list[Item]) -> Scores:
+    """By stage, the median spread of real fruit, and of unripe fruit ripened to days all over that stage."""
+
+    def found(stage: int) -> Iterator[Ripening]:
+        for item in _some([item for item in items if item.stage == stage], SOURCES):
+            with suppress(NoFruitError):
+                yield Ripening(item.path, crop)
+
+    def of_main_fruit(ripening: Ripening, pixels: np.ndarray) -> float:
+        cut = max(ripening.fruits, key=prominence).outline(pixels).cut()
+        return spread(torch.from_numpy(to_square(*cut, SIDE)[0]).movedim(2, 0))
+
+    count, sources, scores = len(staged.stages), list(found(0)), {}
+    for stage, name in enumerate(staged.stages):
+        real = [of_main_fruit(each, each.working) for each in (found(stage) if stage else sources)]
+        days = (stage + (np.arange(len(sources)) + 0.5) / max(1, len(sources))) * LAST_DAY / count
+        made = [of_main_fruit(s, next(s.arrays([day]))) for s, day in zip(sources, days, strict=True)]
+        if real and made:
+            scores[name] = {"ours": float(np.median(made)), "real": float(np.median(real))}
+    return scores
 
 
 def relit(photo: Photo, gains: tuple[float, ...]) -> Image.Image:

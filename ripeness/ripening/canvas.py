@@ -1,11 +1,13 @@
 """Carry a change made on the networks' square back to the photo, at any size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ripeness.nn.resizing import resized_rows
+from ripeness.ripening.looks import Repainting
 from ripeness.seeing.edges import Outline
 
 STRIP_PIXELS = 250_000  # working in strips keeps memory small at any photo size
@@ -20,6 +22,10 @@ class Change:
 
     matrix: np.ndarray  # 3 x 3
     rest: np.ndarray  # over the fruit's window, at the square's resolution
+
+    def moved(self, colours: np.ndarray, height: int, rows: slice) -> np.ndarray:
+        """new - old, for some rows of a window of this height."""
+        return cv2.transform(colours, self.matrix) + resized_rows(self.rest, colours.shape[1], height, rows)
 
 
 def changes_between(square: np.ndarray, frames: np.ndarray, place: tuple[slice, slice]) -> list[Change]:
@@ -60,7 +66,7 @@ def apart(regions: list[tuple[slice, slice]]) -> list[list[int]]:
     return groups
 
 
-def paint(frames: list[np.ndarray], outline: Outline, changes: list[Change]) -> None:
+def paint(frames: list[np.ndarray], outline: Outline, changes: Sequence[Change | Repainting]) -> None:
     """Apply one of a fruit's changes to each copy of its region. Outside its matte no pixel is touched."""
     height, width = outline.photo.shape[:2]
     step = STRIP_PIXELS // width + 1
@@ -71,8 +77,7 @@ def paint(frames: list[np.ndarray], outline: Outline, changes: list[Change]) -> 
         soft = cv2.GaussianBlur(alpha, (5, 5), 1)
         of_hue, of_light = cv2.cvtColor(soft, cv2.COLOR_GRAY2RGB), alpha - soft
         for frame, change in zip(frames, changes, strict=True):
-            moved: np.ndarray = cv2.transform(colours, change.matrix)
-            moved += resized_rows(change.rest, width, height, rows)
+            moved = change.moved(colours, height, rows)
             light = cv2.cvtColor(moved, cv2.COLOR_RGB2GRAY) * of_light
             moved *= of_hue
             moved += cv2.cvtColor(light, cv2.COLOR_GRAY2RGB)

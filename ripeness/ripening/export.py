@@ -22,14 +22,12 @@ def save_frames(
     for day, frame in zip(days, ripening.arrays(days), strict=True):
         # OpenCV's encoder is twice as fast as Pillow's fastest, for a file a fifth larger.
         _, png = cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
-        yield save_output(folder / f"{stem}_day{day_label(day)}.png", png.tobytes(), spare)
+        yield save_output(folder / f"{_named(ripening, stem)}_day{day_label(day)}.png", png.tobytes(), spare)
 
 
-def save_timelapse(
-    ripening: Ripening, path: Path, max_side: int = TIMELAPSE_SIDE, spare: Collection[Path] = ()
-) -> Path:
+def save_timelapse(ripening: Ripening, folder: Path, stem: str, spare: Collection[Path] = ()) -> Path:
     """Write days 0 to 56 as a looping GIF."""
-    frames = list(ripening.arrays(range(LAST_DAY + 1), max_side))
+    frames = list(ripening.arrays(range(LAST_DAY + 1), TIMELAPSE_SIDE))
     # One palette and one fixed grain for all days: no banding, and a background that holds still.
     palette = Image.fromarray(np.vstack([frame[::3, ::3] for frame in frames[::4]])).quantize(255)
     grain = np.random.default_rng(0).integers(-3, 4, (*frames[0].shape[:2], 1), np.int16)
@@ -37,4 +35,9 @@ def save_timelapse(
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in grainy)
     gif, durations = io.BytesIO(), [600, *[70] * (LAST_DAY - 1), 1200]
     first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, comment=COMMENT)
-    return save_output(path, gif.getvalue(), spare)
+    return save_output(folder / f"{_named(ripening, stem)}_timelapse.gif", gif.getvalue(), spare)
+
+
+def _named(ripening: Ripening, stem: str) -> str:
+    """Another outcome does not replace the first."""
+    return f"{stem}_seed{ripening.seed}" if ripening.seed else stem

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import onnxruntime
@@ -15,10 +14,19 @@ from ripeness.nn.runtime import cached_session
 from ripeness.ripening.methods.registry import Model, check_method, load_method, method_of, weights_for
 from ripeness.ripening.methods.ripenessgan.options import CropConfig
 from ripeness.ripening.options import Crop
+from ripeness.ripening.turning import Plan
 
+_FILES = "detail", "export", "field", "fronts", "model", "reader", "unet"
 _CODE = [
-    *(f"ripening/methods/ripenessgan/{name}" for name in ("detail", "export", "field", "model", "unet")),
-    *("ripening/estimator", "ripening/layers", "nn/colour", "nn/mobilenet", "seeing/network"),
+    *(f"ripening/methods/ripenessgan/{name}" for name in _FILES),
+    *(
+        "ripening/estimator",
+        "ripening/layers",
+        "ripening/turning",
+        "nn/colour",
+        "nn/mobilenet",
+        "seeing/network",
+    ),
 ]
 
 
@@ -27,6 +35,7 @@ class Networks(Protocol):
 
     config: Crop
     steps: bool  # it knows stages and not days
+    plans: bool  # it has `plan`, and not `generate`
     threads: bool  # several fruits may be worked on at once
 
     def estimate(self, fruits: np.ndarray) -> np.ndarray:
@@ -34,6 +43,9 @@ class Networks(Protocol):
 
     def generate(self, fruits: np.ndarray, own: np.ndarray, days: np.ndarray) -> np.ndarray:
         """N x D x 3 x S x S colours, from each one's own day (N) to its wanted days (N x D)."""
+
+    def plan(self, fruit: np.ndarray, own: np.ndarray, noise: np.ndarray) -> Plan[np.ndarray]:
+        """For one fruit."""
 
 
 def load_networks(crop: str | Path, method: str | None = None) -> Networks:
@@ -58,7 +70,9 @@ class ExportedNetworks:
 
     def __init__(self, folder: Path) -> None:
         with checkpoints.checking(folder):
-            self.config: Crop = CropConfig.model_validate(checkpoints.read_config(folder).model)
+            config = CropConfig.model_validate(checkpoints.read_config(folder).model)
+        self.config: Crop = config
+        self.plans = config.form == "fronts"
         code = [paths.PACKAGE / f"{module}.py" for module in _CODE]
         sources = [folder / "model.safetensors", folder / "config.json", *code]
 
@@ -83,6 +97,11 @@ class ExportedNetworks:
         ]
         return made[0] if len(made) == 1 else np.concatenate(made)
 
+    def plan(self, fruit: np.ndarray, own: np.ndarray, noise: np.ndarray) -> Plan[np.ndarray]:
+        return Plan(
+            *self._generators[fruit.shape[-1]].run(None, {"fruit": fruit, "own": own, "noise": noise})
+        )
+
 
 class TorchNetworks:
     """Any method's model, on whichever device it is."""
@@ -94,19 +113,24 @@ class TorchNetworks:
 
         self.model, self.steps = model, isinstance(model, StagedModel)
         self.config: Crop = model.config
+        self.plans = hasattr(model.generator, "plan")
 
     def estimate(self, fruits: np.ndarray) -> np.ndarray:
-        return self._run(self.model.estimator, fruits)
+        return self._run(self.model.estimator, fruits)[0]
 
     def generate(self, fruits: np.ndarray, own: np.ndarray, days: np.ndarray) -> np.ndarray:
-        return self._run(self.model.generator, fruits, own, days)
+        return self._run(self.model.generator, fruits, own, days)[0]
 
-    def _run(self, network: Callable, *arrays: np.ndarray) -> np.ndarray:
+    def plan(self, fruit: np.ndarray, own: np.ndarray, noise: np.ndarray) -> Plan[np.ndarray]:
+        return Plan(*self._run(self.model.generator.plan, fruit, own, noise))  # type: ignore[union-attr]
+
+    def _run(self, network: Any, *arrays: np.ndarray) -> list[np.ndarray]:
         import torch
 
         device = next(self.model.buffers()).device
         with torch.inference_mode():
-            return network(*(torch.from_numpy(array).to(device) for array in arrays)).float().cpu().numpy()
+            made = network(*(torch.from_numpy(array).to(device) for array in arrays))
+            return [each.float().cpu().numpy() for each in (made if isinstance(made, tuple) else [made])]
 
 
 @lru_cache(maxsize=6)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,12 @@ from ripeness.nn.runtime import thread_count
 from ripeness.photos import Photo, each_photo, file_of, one_of_a_batch, open_photo, photo_size
 from ripeness.ripening.ages import Age, FruitAge, box_of
 from ripeness.ripening.calendar import no_calendar
-from ripeness.ripening.canvas import apart, changes_between, paint
+from ripeness.ripening.canvas import Change, apart, changes_between, paint
 from ripeness.ripening.crops import WORKING_SIDE, Sight
+from ripeness.ripening.looks import Looks, Repainting
 from ripeness.ripening.methods.registry import crop_of
 from ripeness.ripening.networks import Networks, check_request, load_networks
+from ripeness.ripening.turning import NOISE
 from ripeness.seeing.edges import Outline
 from ripeness.seeing.fruit import solidity, to_square
 
@@ -37,12 +40,14 @@ def ripen(
     method: str | None = None,
     *,
     insist: bool = False,
+    seed: int = 0,
 ) -> Image.Image:
     """The upright photo at its full size, with the crop's fruit at that growth day. `.info["crop"]` names it.
 
     Without a crop, it is the one that the photo mostly shows. `insist` ripens fruit that looks like another.
+    Another `seed` gives another outcome: other spots, or a front from another side.
     """
-    ripening = Ripening(photo, crop, method, insist=insist)
+    ripening = Ripening(photo, crop, method, insist=insist, seed=seed)
     frame = next(ripening.frames([day]))
     frame.info["crop"] = ripening.config.crop
     return frame
@@ -55,11 +60,12 @@ def ripen_all(
     method: str | None = None,
     *,
     insist: bool = False,
+    seed: int = 0,
 ) -> Iterator[Image.Image]:
     """`ripen` for each photo in a list, a folder or a batch of arrays."""
     check_request(crop, method)
     check_day(day)
-    return (ripen(photo, crop, day, method, insist=insist) for photo in each_photo(photos))
+    return (ripen(photo, crop, day, method, insist=insist, seed=seed) for photo in each_photo(photos))
 
 
 def age(
@@ -101,8 +107,12 @@ class Ripening:
         method: str | None = None,
         *,
         insist: bool = False,
+        seed: int = 0,
     ) -> None:
         check_request(crop, method)
+        if not isinstance(seed, Integral) or seed < 0:
+            raise InputError(f"A seed is a whole number from 0 up, not {seed}.")
+        self.seed = seed
         sight = photo if isinstance(photo, Sight) else Sight(photo)
         self.crop = crop or sight.crop()
         self.source, self.working, self.light = sight.source, sight.working, sight.light
@@ -197,34 +207,63 @@ class Ripening:
         """The photo on each day, at its full size or within `max_side`."""
         return map(Image.fromarray, self.arrays(days, max_side))
 
-    def arrays(self, days: Sequence[float], max_side: int | None = None) -> Iterator[np.ndarray]:
-        days = [check_day(day) for day in days]
+    def arrays(
+        self, days: Sequence[float], max_side: int | None = None, seeds: Sequence[int] | None = None
+    ) -> Iterator[np.ndarray]:
+        """As `frames`. With `seeds`, each day is of an outcome of its own."""
+        wanted = list(zip(map(check_day, days), seeds or [self.seed] * len(days), strict=True))
         photo = self.working if max_side == WORKING_SIDE else np.asarray(open_photo(self.source, max_side))
+        changes = partial(self._changes, photo, bool(max_side))
         if self.networks.steps:
-            for _, same in groupby(days, lambda day: stage_of(day, len(self.config.stages))):
+            for _, same in groupby(wanted, lambda each: stage_of(each[0], len(self.config.stages))):
                 alike = list(same)
-                (frame,) = self._paint(photo, alike[:1])
+                (frame,) = self._paint(photo, 1, partial(changes, alike[:1]))
                 yield from (frame.copy() for _ in alike)
             return
-        group = int(np.clip(3 * FRAME_PIXELS // photo.size, 1, 16))
-        for first in range(0, len(days), group):
-            yield from self._paint(photo, days[first : first + group], draft=bool(max_side))
+        group = int(np.clip(FRAME_PIXELS * 3 // photo.size, 1, 16))
+        for first in range(0, len(wanted), group):
+            some = wanted[first : first + group]
+            yield from self._paint(photo, len(some), partial(changes, some))
 
-    def _paint(self, photo: np.ndarray, days: Sequence[float], draft: bool = False) -> list[np.ndarray]:
-        frames, own, wanted = [photo.copy() for _ in days], self.own_days, np.array([days], np.float32)
-        regions = [fruit.region(photo) for fruit in self.fruits]
+    def looks(self) -> tuple[list[Looks], list[np.ndarray]]:
+        """For a method that plans: each fruit's looks, and the working photo with all its fruit in each."""
+        fruits = self._each(partial(self._looks, self.working, self.seed), range(len(self.fruits)))
+        count = len(self.config.stages) + 1
+        return fruits, self._paint(self.working, count, lambda n: list(map(fruits[n].look, range(count))))
+
+    def _looks(self, photo: np.ndarray, seed: int, number: int) -> Looks:
+        rng, side = np.random.default_rng([seed, number]), self.config.size // 2
+        noise, own = rng.standard_normal((1, NOISE, side, side), np.float32), self.own_days[[number]]
+        square, place = self.squares[number], self.places[number]
+        plan = self.networks.plan(self._input(square), own, noise)
+        looks = Looks(plan, place, own.item(), self.gains[:3, 0, 0])
+        looks.sharpen(square[place][..., 3], max(photo[self.fruits[number].region(photo)].shape), rng)
+        return looks
+
+    def _changes(
+        self, photo: np.ndarray, draft: bool, wanted: Sequence[tuple[float, int]], number: int
+    ) -> Sequence[Change | Repainting]:
+        """Of one fruit, for each wanted day and seed."""
+        if self.networks.plans:
+            looks = cache(lambda seed: self._looks(photo, seed, number))
+            return [looks(seed).on(day) for day, seed in wanted]
+        square, place = self.squares[number], self.places[number]
+        # In a reduced picture of a crate, no fruit shows the detail that a whole square would give it.
+        small = max(photo[self.fruits[number].region(photo)].shape) < 0.8 * len(square)
+        if draft and small and len(self.fruits) > CROWD and self.config.any_size:
+            square = resize(square, len(square) // 2, len(square) // 2)
+            place = tuple(slice(side.start // 2, -(-side.stop // 2)) for side in place)
+        days = np.array([[day for day, _ in wanted]], np.float32)
+        made = self.networks.generate(self._input(square), self.own_days[[number]], days)[0]
+        return changes_between(square, made * self.gains[:3], place)
+
+    def _paint(self, photo: np.ndarray, count: int, changes: Callable[[int], Sequence]) -> list[np.ndarray]:
+        """Copies of the photo. `changes` gives a fruit's change in each of them."""
+        frames, regions = [photo.copy() for _ in range(count)], [fruit.region(photo) for fruit in self.fruits]
 
         def ripen_one(number: int) -> None:
-            square, place, region = self.squares[number], self.places[number], regions[number]
-            # In a reduced picture of a crate, no fruit shows the detail that a whole square would give it.
-            small = max(photo[region].shape) < 0.8 * len(square) and len(self.fruits) > CROWD
-            if draft and small and self.config.any_size:
-                square = resize(square, len(square) // 2, len(square) // 2)
-                place = tuple(slice(side.start // 2, -(-side.stop // 2)) for side in place)
-            made = self.networks.generate(self._input(square), own[[number]], wanted)[0]
-            made *= self.gains[:3]
             outline = self.outlines[number] if photo is self.working else self.fruits[number].outline(photo)
-            paint([frame[region] for frame in frames], outline, changes_between(square, made, place))
+            paint([frame[regions[number]] for frame in frames], outline, changes(number))
 
         for numbers in apart(regions):
             self._each(ripen_one, numbers)
@@ -233,6 +272,8 @@ class Ripening:
 
 def ripen_together(ripenings: Sequence[Ripening], days: Sequence[float]) -> list[np.ndarray]:
     """Each working photo on its own day, in one batch of one model, which DDPM runs much faster."""
+    if ripenings[0].networks.plans:
+        return [next(each.arrays([day], WORKING_SIDE)) for each, day in zip(ripenings, days, strict=True)]
     inputs = np.concatenate([each._input(square) for each in ripenings for square in each.squares])
     own = np.concatenate([each.own_days for each in ripenings])
     wanted = [[day] for each, day in zip(ripenings, days, strict=True) for _ in each.fruits]

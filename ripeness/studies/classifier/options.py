@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from ripeness import checkpoints, paths
+from ripeness import checkpoints
 from ripeness.ripening.methods.registry import METHODS
 from ripeness.training.options import BaseOptions
 
@@ -22,14 +22,7 @@ class ClassifierSettings(BaseOptions):
     views: int = Field(default=2, ge=1, description="Augmented views kept of each real training photo")
     classifier_steps: int = Field(default=300, ge=1, description="Steps of 256 views, for each classifier")
 
-    @field_validator("crop")
-    @classmethod
-    def _anchored(cls, crop: str) -> str:
-        """A run is resumed from any folder, so it cannot keep a relative path."""
-        if not crop:
-            return crop
-        folder = checkpoints.find(crop).resolve()
-        return folder.name if folder.parent == paths.CHECKPOINTS else str(folder)
+    _anchor = field_validator("crop")(checkpoints.anchored)
 
     @model_validator(mode="after")
     def _scarce_for_all(self) -> "ClassifierSettings":

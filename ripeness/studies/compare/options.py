@@ -1,7 +1,8 @@
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from ripeness import checkpoints
 from ripeness.ripening.methods.registry import METHODS, TASK_OF
 from ripeness.training.options import BaseOptions
 
@@ -15,11 +16,14 @@ class CompareOptions(BaseOptions):
         description="The methods to train, each with its preset. Each gets the whole budget",
     )
     changes: dict[Row, dict[str, Any]] = Field(default={}, description="Options to change, by method")
+    crop: str = Field(default="", description="Score this crop's weights as they are. Empty: train each anew")
     split: Literal["val", "test"] = Field(default="test", description="Scored on; val if there is no test")
     samples: int = Field(default=150, ge=2, description="Most images a stage for FID and KID")
     lpips_samples: int = Field(default=24, ge=1, description="Pairs a stage for LPIPS")
     curve_samples: int = Field(default=32, ge=2, description="Images a stage for FID against training time")
     snapshots: list[float] = Field(default=[0.02, 0.1, 0.3], description="Shares of the budget on that curve")
+
+    _anchor = field_validator("crop")(checkpoints.anchored)
 
 
 PRESETS = {

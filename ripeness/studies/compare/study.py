@@ -14,7 +14,7 @@ from ripeness.evaluation.stages import BACKBONE, StageClassifier
 from ripeness.files import write_text
 from ripeness.nn import pretrained as networks
 from ripeness.nn.grids import grid
-from ripeness.ripening.methods.registry import TASK_OF, Model, load_method
+from ripeness.ripening.methods.registry import TASK_OF, Model, crop_of, load_method, weights_for
 from ripeness.studies.compare import costs, tables
 from ripeness.studies.compare.cases import Cases
 from ripeness.studies.compare.options import CompareOptions
@@ -33,24 +33,31 @@ class Comparison(Study[CompareOptions]):
         options, self.staged = self.options, read_staged(self.spec.data, self.spec.stages)
         devices.keep_freed_memory()
         self.pieces = len(options.presets) * (3 + len(options.snapshots)) + 4
+        for row, preset in options.presets.items():  # refuse a bad option before any training
+            options_for(TASK_OF[row], preset, self._changes(row))
         self.split = options.split if self.staged.test else "val"
-        changes = {row: self._changes(row) for row in options.presets}
-        sizes = [options_for(TASK_OF[row], name, changes[row]).size for row, name in options.presets.items()]
-        self.sizes = sorted({max(sizes), min(sizes)}, reverse=True)
         self.once("downloads", _download)  # so that no network fails the study after hours of training
-        self.runs = {
-            row: self.part(row, TASK_OF[row], preset, options=changes[row])
-            for row, preset in options.presets.items()
-        }
+        if options.crop:
+            weights = {row: weights_for(options.crop, row) for row in options.presets}
+            rows = {row: partial(self._existing, row, folder) for row, folder in weights.items()}
+        else:
+            runs = {
+                row: self.part(row, TASK_OF[row], preset, options=self._changes(row))
+                for row, preset in options.presets.items()
+            }
+            weights = {row: run.checkpoint for row, run in runs.items()}
+            rows = {row: partial(self._row, row, run) for row, run in runs.items()}
+        sizes = [crop_of(folder).size for folder in weights.values()]
+        self.sizes = sorted({max(sizes), max(sizes) if options.crop else min(sizes)}, reverse=True)
         # It finds the fruit for every row, and gives the tint its day estimator.
-        self.first = self.runs.get("ripenessgan", next(iter(self.runs.values()))).checkpoint
+        self.first = weights.get("ripenessgan", next(iter(weights.values())))
         findings = {
             "stages": self.staged.stages,
             "split": self.split,
             "sizes": self.sizes,
+            **({"crop": crop_of(self.first).crop} if options.crop else {}),
             **self.once("real photos", self._real),
-            "rows": {row: self._row(row, run) for row, run in self.runs.items()}
-            | {"tint": self.once("tint", self._tint)},
+            "rows": {row: scores() for row, scores in rows.items()} | {"tint": self.once("tint", self._tint)},
         }
         write_text(self.run.folder / "table.md", tables.markdown(findings))
         return findings
@@ -82,6 +89,15 @@ class Comparison(Study[CompareOptions]):
         scores = self.once(f"{row} scores", lambda: self.scorer.row(self._model(run.checkpoint)))
         curve.append(self._point(run.checkpoint, scores["curve_fid"]))
         return scores | self.once(f"{row} costs", partial(self._costs, run)) | {"curve": curve}
+
+    def _existing(self, row: str, folder: Path) -> dict[str, Any]:
+        def measure() -> dict[str, Any]:
+            model, runs = self._model(folder), checkpoints.read_config(folder).training
+            spent = {key: round(sum(run[key] for run in runs), 1) for key in ("steps", "minutes")}
+            about = {"size": model.config.size, "parameters": costs.parameters(model)}
+            return self.scorer.row(model) | self._times(model) | about | spent
+
+        return self.once(f"{row} scores", measure)
 
     def _point(self, folder: Path, fid: float | None = None) -> dict[str, Any]:
         model, record = self._model(folder), checkpoints.read_config(folder).training[-1]

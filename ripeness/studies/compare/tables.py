@@ -1,13 +1,15 @@
 """A comparison's findings as tables, for the Compare tab and for the run's table.md."""
 
+from collections import defaultdict
 from statistics import mean
 from typing import Any
 
 from ripeness.ripening.methods.registry import METHODS
 from ripeness.studies.table import Table
+from ripeness.words import listed
 
 REAL = "Real photos (the floor)"
-IMAGENET = " Only RipenessGAN's discriminator reads ImageNet features, which flatters FID, KID and the stage."
+IMAGENET = " A GAN's critic here reads ImageNet features, which flatters its FID, KID and stage."
 # A column's title, its format, and whether the lowest or the highest value is the best.
 SCORES = {
     "fid": ("FID ↓", ".1f", min),
@@ -18,6 +20,17 @@ SCORES = {
     "stage_accuracy": ("Right stage ↑", ".1%", max),
 }
 WHOLE = {"colour_error": ("Colour error ↓", ".2f", min), "biggest_step": ("Biggest step ↓", ".3f", min)}
+# What a score is about in a few words, and then in full, with its unit.
+MEANINGS = {
+    "fid": ("realism", "How unlike real photos of the stage a set is. No unit; real photos give the floor"),
+    "kid": ("", "As FID, but fair to small sets. No unit; 0 is alike"),
+    "lpips": ("likeness", "How unlike a real photo a picture seems. No unit; from 0, the same, to about 1"),
+    "psnr": ("", "How near each pixel is to a real photo's, in decibels. Blur scores well"),
+    "ssim": ("", "How alike the fine structure is, from 0 to 1. Blur scores well"),
+    "stage_accuracy": ("the right stage", "The share of pictures that a classifier puts in the wanted stage"),
+    "colour_error": ("colour", "From the real fruit's colour, in CIELAB units. About 2 can just be seen"),
+    "biggest_step": ("smoothness", "The largest share of the whole change of colour that one day takes"),
+}
 
 
 def by_method(findings: dict[str, Any], size: int) -> dict[str, dict[str, Any]]:
@@ -31,6 +44,21 @@ def summary(findings: dict[str, Any], size: int) -> Table:
     for row in rows.values():
         row |= {key: mean(row[key]) for key in SCORES if key in row}
     return _ranked(rows, SCORES | WHOLE)
+
+
+def winners(findings: dict[str, Any], size: int) -> str:
+    """One sentence on who wins at what."""
+    table, wins = summary(findings, size), defaultdict(list)
+    for y, x in sorted(table.best, key=lambda cell: cell[::-1]):
+        if about := MEANINGS[list(SCORES | WHOLE)[x - 1]][0]:
+            wins[table.rows[y][0]].append(about)
+    ranked = sorted(wins.items(), key=lambda each: -len(each[1]))
+    return "; ".join(f"{name} is best at {listed(about)}" for name, about in ranked) + "."
+
+
+def meanings() -> dict[str, str]:
+    """Each measure's plain explanation, by its name."""
+    return {title[:-2]: f"{MEANINGS[key][1]}." for key, (title, *_) in (SCORES | WHOLE).items()}
 
 
 def by_stage(findings: dict[str, Any], size: int) -> Table:
@@ -62,7 +90,9 @@ def costs(findings: dict[str, Any]) -> Table:
         "image_ms": ("ms an image ↓", ",.1f", min),
         "image_ms_lowest": (f"At {lowest} px ↓", ",.1f", min),
     }
-    return _ranked(rows, columns)
+    return _ranked(
+        rows, {key: each for key, each in columns.items() if any(key in row for row in rows.values())}
+    )
 
 
 def protocol(findings: dict[str, Any]) -> str:
@@ -74,7 +104,7 @@ def protocol(findings: dict[str, Any]) -> str:
         f"at this count FID is high even for real photos. PSNR, SSIM, colour error and LPIPS "
         f"(timm/{networks['lpips']}, {findings['lpips_samples']} a stage) hold each against {other}. "
         f"The stage is judged by a classifier on timm/{networks['stage_accuracy']}, trained on real photos."
-        + (IMAGENET if findings["rows"].get("ripenessgan", {}).get("preset") == "fine" else "")
+        + IMAGENET
     )
 
 

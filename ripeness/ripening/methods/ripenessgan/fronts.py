@@ -78,8 +78,7 @@ class FrontGenerator(nn.Module):
             # No mark pales as the days pass: a pixel brightens no more than the whole skin does.
             limit = (1.1 * usual.exp().mean(2)).clamp(min=1).detach() + 100 * (borders < own[:, None])
             light = F.pixel_shuffle(light.clamp(max=limit[..., None, None, None]).flatten(1, 2), 2)
-            delays = maps[:, 1:2] + maps[:, 2:] - self._leads(departures)
-            delays = delays - mean_colour(delays, F.avg_pool2d(alpha, 2))[..., None, None]
+            delays = _evened(maps[:, 1:2] + maps[:, 2:] - self._leads(departures), F.avg_pool2d(alpha, 2))
             middles = borders[1:] - self.span / 2 + 4 * self.span * self.timing[0]
             return Plan(
                 light=light,
@@ -95,13 +94,21 @@ class FrontGenerator(nn.Module):
         return self.colours + lasting(unusual, borders[:, None] - own[:, None, None])
 
     def _leads(self, departures: Tensor) -> Tensor:
-        """Skin that already has some of a change's colour makes that change first, and so do its neighbours."""
+        """Skin that already has some of a change's colour makes that change first, as does skin near it."""
         size = departures.shape[2:]
         shade = enlarge(F.avg_pool2d(departures.mean(1, keepdim=True), 8), size)  # which is no mark
-        steps = self.colours.diff(dim=0) @ self.to_hue
+        steps = (self.colours[1:] - self.colours[:-1]) @ self.to_hue
         along = steps / (steps.square().sum(1, keepdim=True) + 4)
         leads = (along @ (departures - shade).flatten(2)).unflatten(2, size)
         return 0.5 * (leads + enlarge(F.avg_pool2d(leads, 4), size))
+
+
+def _evened(delays: Tensor, alpha: Tensor) -> Tensor:
+    """With a mean of 0 over the fruit. The edge follows the skin within, or its shade becomes a rim."""
+    core = F.avg_pool2d(alpha, 5, 1, 2) ** 6
+    inside, weight = (enlarge(F.avg_pool2d(x, 4), core.shape[2:]) for x in (delays * core, core))
+    delays = core * delays + (1 - core) * inside / (weight + 1e-5)
+    return delays - mean_colour(delays, alpha)[..., None, None]
 
 
 def _frames(photo: Tensor, plan: Plan[Tensor], own: Tensor, days: Tensor) -> Tensor:

@@ -28,8 +28,8 @@ def expected_colour(colour: Tensor, own: Tensor, day: Tensor, typical: Tensor) -
     return ((interpolate_rows(typical, day) + 0.03) * shift.exp() - 0.03).clamp(0, 1)
 
 
-def same_fruit(made: Tensor, real: Tensor, alpha: Tensor) -> Tensor:
-    """Colour distance to the same fruit's real photo, by region, since the two align only roughly.
+def by_region(made: Tensor, real: Tensor, alpha: Tensor) -> Tensor:
+    """Colour distance to a real photo, by region, since the two align only roughly.
 
     Half the weight is on the middle, which faces the camera and moves least when a fruit is put back.
     """

@@ -132,12 +132,15 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
             small, small_source, small_real = (F.avg_pool2d(image, 4) for image in (made, source, real))
             inner = small_source[:, 3:] ** 2
             expected = losses.expected_colour(mean_colour(small_source[:, :3], inner), own, day, self.typical)
-            unpaired = colour_distance(mean_colour(small, inner), expected)
-            same = losses.same_fruit(*shifted(self.options.shift / 4, step.rng, small, small_real, inner))
+            # A stranger that lies the same way shows which end turns first, but not this fruit's colour.
+            apart = mean_colour(small_real[:, :3] - small, inner * small_real[:, 3:])
+            alike = small + (apart * ~paired[:, None])[..., None, None]
+            regions = losses.by_region(*shifted(self.options.shift / 4, step.rng, alike, small_real, inner))
+            unpaired = colour_distance(mean_colour(small, inner), expected) + regions
             # Pixels hold the grain of the skin, and their means its patches.
             pixels = losses.palette(made, real[:, :3], source[:, 3:] * real[:, 3:])
             patches = losses.palette(small, small_real[:, :3], inner * small_real[:, 3:])
-            colour = torch.where(paired, same, unpaired).mean()
+            colour = torch.where(paired, regions, unpaired).mean()
         return made, {"temporal": temporal, "colour": colour / 10, "palette": (pixels + patches) / 10}
 
     def validate(self, model: nn.Module) -> dict[str, float]:
