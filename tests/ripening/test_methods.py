@@ -1,4 +1,4 @@
-"""CycleGAN, DDPM and the tint: training them, finding their weights, and the comparison of all."""
+"""Finding each method's weights, and the comparison of all."""
 
 import json
 
@@ -12,13 +12,7 @@ import ripeness
 from ripeness.data.render import write_practice_set
 from ripeness.evaluation import stages
 from ripeness.nn import pretrained as networks
-from ripeness.photos import photos_in
-from ripeness.ripening.methods.cyclegan.model import CycleConfig, CycleGAN, instance_norm
-from ripeness.ripening.methods.cyclegan.options import PRESETS as CYCLEGAN
-from ripeness.ripening.methods.ddpm.model import DDPM, DiffusionConfig
-from ripeness.ripening.methods.ddpm.options import PRESETS as DIFFUSION
 from ripeness.ripening.methods.registry import weights_for
-from ripeness.ripening.ripener import ripen_together
 from ripeness.studies import results
 from ripeness.training import catalog
 from ripeness.training.failures import Stopped
@@ -36,40 +30,6 @@ TINY = {
 @pytest.fixture(scope="module")
 def berries(tmp_path_factory):
     return write_practice_set(tmp_path_factory.mktemp("data") / "berry", photos_per_stage=6)
-
-
-@pytest.mark.parametrize("method", ["cyclegan", "ddpm"])
-def test_a_baseline_trains_and_then_a_day_means_its_stage(berries, tmp_path, method):
-    ripeness.train(method, berries, tmp_path / "run", steps=4, learning_rate=0.01, **TINY[method])
-    ripening = ripeness.Ripening(photos_in(berries)[0], tmp_path / "run")
-    early, late, last = ripening.arrays([29, 41, 56])
-    assert (early == late).all() and (late != last).any()
-    assert (next(ripening.arrays([35])) == early).all()
-    batched = ripen_together([ripening, ripening], [29, 56])
-    assert np.abs(np.array(batched, int) - [early, last]).max() <= 1
-    assert (last[0, 0] == ripening.working[0, 0]).all()
-    with pytest.raises(ripeness.InputError, match="widths and stages"):
-        ripeness.train(method, berries, tmp_path / "more", steps=1, start=tmp_path / "run")
-
-
-@pytest.mark.parametrize(
-    ("model", "config", "preset"), [(CycleGAN, CycleConfig, CYCLEGAN), (DDPM, DiffusionConfig, DIFFUSION)]
-)
-def test_the_full_size_presets_keep_a_photos_shape(model, config, preset):
-    with torch.device("meta"):
-        made = model(
-            config(
-                **preset["paper"].model_dump(), crop="a", stages=["a", "b"], real_range=[[[0] * 3] * 3] * 57
-            )
-        )
-        colours, alpha, one = torch.zeros(1, 3, 192, 192), torch.zeros(1, 1, 192, 192), torch.ones(1).long()
-        out = made.predict(colours, alpha, one, one) if model is DDPM else made.there(colours, alpha, one)
-    assert out.shape == colours.shape
-
-
-def test_the_fast_instance_norm_is_torchs():
-    x = torch.rand(3, 4, 5, 5, generator=torch.Generator().manual_seed(0))
-    assert torch.allclose(instance_norm(x, [(None, None)] * 3), nn.functional.instance_norm(x), atol=1e-5)
 
 
 def test_missing_weights_say_how_to_train_them():

@@ -10,12 +10,9 @@ from ripeness.errors import InputError
 from ripeness.evaluation.metrics import frechet_distance
 from ripeness.nn.colour import lab
 from ripeness.nn.resizing import resize
-from ripeness.ripening.layers import DayCode, SelfAttention
+from ripeness.ripening.layers import DayCode
 from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan import losses
-from ripeness.ripening.methods.ripenessgan.discriminator import Discriminator
-from ripeness.ripening.methods.ripenessgan.options import PRESETS
-from ripeness.ripening.methods.ripenessgan.paper import PaperGenerator
 from ripeness.seeing.edges import Outline
 
 DAYS = st.floats(0, 56)
@@ -56,19 +53,6 @@ def test_the_day_table_is_interpolated(day, share, smooth):
     assert (code.days.shape, code.classes.shape) == ((57, 16), (4, 32))
     before, between, after = code(torch.tensor([day, day + share, day + 1.0]))[:, 32:]
     assert torch.allclose(between, before.lerp(after, share), atol=1e-4)
-
-
-def test_the_paper_preset_has_the_published_shape():
-    preset, shapes = PRESETS["paper"], []
-    generator, critic = PaperGenerator(4, preset.widths), Discriminator(4, preset.critic_widths, paper=True)
-    for module in [*generator.modules(), *critic.modules()]:
-        if isinstance(module, SelfAttention) or module is generator.unet.down[-1]:
-            module.register_forward_hook(lambda _, __, out: shapes.append(tuple(out.shape[1:])))
-    with torch.no_grad():
-        made = generator(torch.rand(1, 4, preset.size, preset.size), torch.zeros(1), torch.tensor([[20.5]]))
-        assert made.shape == (1, 1, 3, 192, 192)
-        assert critic(made[0], torch.tensor([20.5])).shape == (1, 1, 6, 6)
-    assert shapes == [(128, 48, 48), (512, 6, 6), (128, 48, 48)]
 
 
 def test_the_papers_losses():

@@ -7,8 +7,11 @@ from torch.nn import functional as F
 
 from ripeness.days import LAST_DAY
 from ripeness.nn.pooling import average_to
+from ripeness.ripening.augment import Camera
 from ripeness.ripening.dataset import FruitDataset
 from ripeness.ripening.options import Crop
+
+LAMPS = 0.5  # the share of fruits fitted in another light. With none, a black avocado can read as green
 
 
 class ColourEstimator(nn.Module):
@@ -25,7 +28,8 @@ class ColourEstimator(nn.Module):
 
     def fit(self, dataset: FruitDataset) -> None:
         parts = np.array_split(np.arange(len(dataset)), len(dataset) // 64 + 1)
-        features = torch.cat([self._features(dataset.batch(part, torch.device("cpu"))[0]) for part in parts])
+        batches = (dataset.batch(part, torch.device("cpu"))[0] for part in parts)
+        features = torch.cat([self._features(Camera(fruits, LAMPS).shoot(fruits)) for fruits in batches])
         features, days = features.double(), torch.from_numpy(dataset.days).double()
         ridge = features.T @ features + 1e-6 * len(dataset) * torch.eye(features.shape[1])
         self.weights.copy_(torch.linalg.solve(ridge, features.T @ days))
@@ -41,6 +45,8 @@ class ColourEstimator(nn.Module):
 
 class StagedModel(nn.Module):
     """The base of the methods that step. A subclass gives `translate`."""
+
+    BY_STAGE: str  # how the names end of the weights that have a row for each stage
 
     def __init__(self, config: Crop) -> None:
         super().__init__()

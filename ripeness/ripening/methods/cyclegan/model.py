@@ -89,6 +89,8 @@ class PatchGAN(nn.Module):
 
 
 class CycleGAN(StagedModel):
+    BY_STAGE = ".style"
+
     def __init__(self, config: CycleConfig) -> None:
         super().__init__(config)
         self.there, self.back = Translator(config), Translator(config)

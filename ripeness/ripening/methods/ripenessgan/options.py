@@ -3,6 +3,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from ripeness.checkpoints import Width
+from ripeness.ripening.methods.ripenessgan.paper_options import PaperOptions
+from ripeness.ripening.methods.rival_options import PAPER_BRIGHTNESS
 from ripeness.ripening.options import Crop, StagedOptions
 
 
@@ -22,10 +24,10 @@ class Architecture(BaseModel):
 class CropConfig(Architecture, Crop):
     @property
     def any_size(self) -> bool:
-        return self.form != "paper" and self.size >= 128
+        return self.form == "field" and self.size >= 128
 
 
-class RipenessGANOptions(Architecture, StagedOptions):
+class RipenessGANOptions(Architecture, PaperOptions, StagedOptions):
     retired = ("matte_share", "steady_estimator", "marks", "pace", "structure", "cycle")
     batch_size: int = Field(default=4, ge=1, description="Fruits a step, in each process")
     learning_rate: float = Field(default=2.5e-3, gt=0, description="Peak learning rate")
@@ -54,12 +56,16 @@ _PAPER = RipenessGANOptions(
     size=192,
     widths=[64, 128, 256, 512, 512],
     critic_widths=[64, 128, 256, 512, 512],
+    batch_size=8,
     learning_rate=2e-4,
     adversarial=1,
     temporal=1,
     colour=0,
     palette=0,
+    unripe_first=1,
     casts=0,
+    shift=0,
+    brightness=PAPER_BRIGHTNESS,
 )
 PRESETS = {
     "default": RipenessGANOptions(),
@@ -68,10 +74,18 @@ PRESETS = {
     "paper-compact": _PAPER.model_copy(
         update={
             "size": 96,
-            "widths": [24, 48, 96, 128, 128],
+            "widths": [32, 48, 64, 96, 96],
+            "critic": "features",
             "critic_widths": [24, 48, 96, 192],
             "learning_rate": 4e-4,
             "estimator_batch": 4,
+            "batch_size": 3,
+            "unripe_first": 3,
+            "casts": 0.25,
+            "shift": 8,
+            "brightness": 0,
+            "warm_start": 0.12,
+            "no_checkerboard": True,
         }
     ),
 }

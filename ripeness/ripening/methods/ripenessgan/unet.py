@@ -29,10 +29,18 @@ class UNet(nn.Module):
             before = 2 * width
 
     def forward(self, x: Tensor, code: Tensor) -> Tensor:
-        skips = []
+        return self.decode(self.encode(x), code)
+
+    def encode(self, x: Tensor) -> list[Tensor]:
+        """Each level's features, which serve every code."""
+        levels = []
         for block in self.down:
             x = block(x)
-            skips.append(x)
+            levels.append(x)
+        return levels
+
+    def decode(self, levels: list[Tensor], code: Tensor) -> Tensor:
+        skips = list(levels)
         x = with_code(skips.pop(), code)
         for block in self.up:
             skip = skips.pop()
