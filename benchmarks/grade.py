@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -16,10 +17,10 @@ import timm
 import torch
 import typer
 from PIL import Image, ImageOps
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 import ripeness
-from benchmarks.browser import chromium, running_app
+from benchmarks.browser import CHROMIUM, FAKE_WEBCAM, chromium, running_app
 from ripeness.apples.runtime import Model
 from ripeness.data.examples import EXAMPLES
 from ripeness.nn.runtime import open_session
@@ -27,6 +28,10 @@ from ripeness.photos import open_photo
 from ripeness.studies.apples.speed import race
 
 SIZES = {"640 x 480": (640, 480), "12 MP": (4000, 3000)}
+APPLES = {
+    "sound": (0, 150, 600, 750),
+    "damaged": (600, 150, 1200, 750),
+}  # only the second needs a second look
 
 
 def grader_against_resnet() -> dict[str, float]:
@@ -104,25 +109,48 @@ def page(photos: dict[str, Path]) -> dict[str, int]:
     return times
 
 
+def live(photo: Path) -> int:
+    """Frames a second whose boxes are drawn, with Chromium's fake camera showing the photo."""
+    shutil.copy(photo, film := photo.with_suffix(".mjpeg"))
+    flags = ["--disable-gpu", *FAKE_WEBCAM, f"--use-file-for-fake-video-capture={film}"]
+    with running_app() as address, sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page()
+        tab.goto(address)
+        tab.get_by_role("tab", name="Grade").click()
+        tab.get_by_role("button", name="Live camera").click()
+        expect(tab.locator(".live-counts")).to_contain_text("defective", timeout=60_000)
+        tab.wait_for_timeout(2000)
+        answers: list[str] = []
+        tab.on("response", lambda response: answers.append(response.url))
+        tab.wait_for_timeout(5000)
+    return round(sum("component_server" in url for url in answers) / 5)
+
+
+def camera_photo(box: tuple[int, int, int, int], size: tuple[int, int], file: Path) -> Path:
+    """A part of an example, with the grain that a camera adds."""
+    part = open_photo(EXAMPLES / "apple" / "synthetic-spots.jpg").crop(box)
+    pixels = np.asarray(ImageOps.pad(part, size, color="#c8c4bc"))
+    grain = np.random.default_rng(0).integers(-4, 5, (*pixels.shape[:2], 1), np.int16)
+    Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(file, quality=92)
+    return file
+
+
 def main(
     yolo: Path | None = typer.Option(None, help="YOLO11n at 640 px as ONNX. Untrained weights do."),  # noqa: B008
-    photos: int = typer.Option(1000, help="12 MP photos for the memory run."),
+    photos: int = typer.Option(200, help="12 MP photos for the memory run."),
 ) -> None:
-    one_apple = open_photo(EXAMPLES / "apple" / "synthetic-spots.jpg").crop((600, 150, 1200, 750))
     with tempfile.TemporaryDirectory() as temporary:
-        files = {name: Path(temporary, f"{width}.jpg") for name, (width, _) in SIZES.items()}
-        for name, file in files.items():
-            pixels = np.asarray(ImageOps.pad(one_apple, SIZES[name], color="#c8c4bc"))
-            grain = np.random.default_rng(0).integers(
-                -4, 5, (*pixels.shape[:2], 1), np.int16
-            )  # as a camera adds
-            Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(file, quality=92)
         print("grader, ms", json.dumps(grader_against_resnet()), flush=True)
-        for name, file in files.items():
-            print(f"one apple, {name}, ms", json.dumps(pipeline_against_yolo(file, yolo)), flush=True)
+        for kind, box in APPLES.items():
+            files = {name: camera_photo(box, s, Path(temporary, f"{s[0]}.jpg")) for name, s in SIZES.items()}
+            for name, file in files.items():
+                print(
+                    f"one {kind} apple, {name}, ms", json.dumps(pipeline_against_yolo(file, yolo)), flush=True
+                )
         for count in (1, photos):
             print(f"command, {count} of 12 MP", json.dumps(command(files["12 MP"], count)), flush=True)
         print("page, ms", json.dumps(page(files)))
+        print("live, frames a second", live(files["640 x 480"]))
 
 
 if __name__ == "__main__":

@@ -68,6 +68,7 @@ class Choices(NamedTuple):
     moderate: float | None
     severe: float | None
     defective: float | None
+    decayed: float | None
     problems_only: bool
 
     @property
@@ -76,7 +77,7 @@ class Choices(NamedTuple):
 
     @property
     def tolerance(self) -> Tolerance:
-        return Tolerance((self.defective or 0) / 100)
+        return Tolerance((self.defective or 0) / 100, (self.decayed or 0) / 100)
 
 
 def judged(lot: Lot, choices: Choices) -> list[GradeReport]:

@@ -17,7 +17,7 @@ from pages.grade.lot import Choices, Lot, judged
 from pages.server import upkeep
 from pages.server.errors import plain_errors
 from ripeness.apples import names
-from ripeness.apples.drawing import colour, mark_defects, percent
+from ripeness.apples.drawing import MOST_BOXED, colour, mark_defects, percent
 from ripeness.apples.reports import Apple, GradeReport
 from ripeness.drawing import outline, tag
 from ripeness.errors import InputError
@@ -43,7 +43,14 @@ def cards(start: int | None, scope: str, lot: Lot, *typed: Any) -> Any:
         reports, uncorrected = judged(lot, choices), judged(replace(lot, corrections={}), choices)
         # In the models' order, so that a card stays where it is once corrected.
         queue = sorted(
-            (not apple.unsure, not apple.defects, apple.confidence, photo, apple.box)
+            (
+                not apple.unsure,
+                not apple.unsure_of_decay,
+                not apple.defects,
+                apple.confidence,
+                photo,
+                apple.box,
+            )
             for photo, report in enumerate(uncorrected)
             for _, apple in report.numbered(choices.problems_only)
             if scope == WHOLE_LOT or photo == lot.chosen
@@ -91,6 +98,8 @@ def _changed(
         sound = len(apple.defects) == 1 and correction.grade == names.DEFECTIVE
         grade = "" if sound else correction.grade
         return replace(correction, grade=grade, dismissed=(*correction.dismissed, defect.box))
+    if action == "decay":
+        return replace(correction, decayed=bool(place))
     return None if action == "undo" else correction
 
 
@@ -102,24 +111,36 @@ def _card(lot: Lot, photo: int, report: GradeReport, box: Box) -> str:
     apple = _apple_at(report, box)
     name = f"{report.file}, apple {report.apples.index(apple) + 1}" if apple else report.file
     state = "corrected" if not apple or apple.corrected else f"{percent(apple.confidence)} sure"
+    given, defects = (apple.grade, apple.defects) if apple else (names.OTHER, [])
     buttons = [
-        f'<button data-action="grade" data-value="{place}" style="--grade:{colour(grade, report.grades)}" '
-        f'aria-pressed="{str(grade == (apple.grade if apple else names.OTHER)).lower()}">'
-        f"{'no apple' if grade == names.OTHER else escape(grade)}</button>"
+        _button(
+            "grade",
+            place,
+            grade if grade != names.OTHER else "no apple",
+            grade == given,
+            colour(grade, report.grades),
+        )
         for place, grade in enumerate((*report.grades, names.OTHER))
     ]
-    buttons += [
-        f'<button data-action="dismiss" data-value="{place}">Dismiss box {place + 1}</button>'
-        for place in range(len(apple.defects) if apple else 0)
-    ]
-    if state == "corrected":
-        buttons.append('<button data-action="undo" data-value="0">Undo</button>')
+    if apple and defects:
+        kinds = enumerate(("blemish", "decay"))
+        buttons += [_button("decay", n, kind, apple.decayed == bool(n), "#F2B27F") for n, kind in kinds]
+    buttons += [_button("dismiss", n, f"Dismiss box {n + 1}") for n in range(len(defects[:MOST_BOXED]))]
+    buttons += [_button("undo", 0, "Undo")] * (state == "corrected")
+    doubt = (
+        "unsure, " if apple and apple.unsure else "decay unsure, " if apple and apple.unsure_of_decay else ""
+    )
     return (
         f'<article data-lot="{lot.key}" data-photo="{photo}" data-box="{list(box)}">'
         f'<img alt="" src="{_picture(report, box, apple)}">'
-        f"<p>{escape(name)}: <b>{'unsure, ' if apple and apple.unsure else ''}{state}</b></p>"
+        f"<p>{escape(name)}: <b>{doubt}{state}</b></p>"
         f"<div>{''.join(buttons)}</div></article>"
     )
+
+
+def _button(action: str, place: int, text: str, pressed: bool | None = None, fill: str = "") -> str:
+    state = "" if pressed is None else f' aria-pressed="{str(pressed).lower()}" style="--grade:{fill}"'
+    return f'<button data-action="{action}" data-value="{place}"{state}>{escape(text)}</button>'
 
 
 def _picture(report: GradeReport, box: Box, apple: Apple | None) -> str:
@@ -128,7 +149,7 @@ def _picture(report: GradeReport, box: Box, apple: Apple | None) -> str:
     if apple:
         outline(pen, (np.subtract(box, corner * 2) * scale).tolist(), colour(apple.grade, report.grades), 1)
         mark_defects(pen, apple, lambda points: (points - corner) * scale, 1)
-        for number, defect in enumerate(apple.defects, 1):
+        for number, defect in enumerate(apple.defects[:MOST_BOXED], 1):
             tag(
                 pen,
                 (np.subtract(defect.box, corner * 2) * scale).tolist(),

@@ -21,10 +21,10 @@ from ripeness.photos import open_photo
 from ripeness.words import counted
 
 MAX_TILES = 120
-HEADERS = ["Apple", "Grade", "Sure, %", "Damage, %", "Level", "Defects", "Note", "Photo"]
-TYPES: list = ["number", "str", "number", "number", "str", "number", "str", "str"]
+HEADERS = ["Apple", "Grade", "Sure, %", "Damage, %", "Level", "Kind", "Defects", "Note", "Photo"]
+TYPES: list = ["number", "str", "number", "number", "str", "str", "number", "str", "str"]
 # In pixels, so that a long note wraps and leaves Photo in view, and a phone scrolls sideways.
-WIDTHS: list[str | int] = [80, 100, 95, 120, 105, 95, 210, 180]
+WIDTHS: list[str | int] = [80, 100, 95, 120, 105, 95, 95, 210, 180]
 
 
 def alert(message: str) -> str:
@@ -91,7 +91,7 @@ def _caption(report: GradeReport) -> str:
 
 def rows(report: GradeReport, problems_only: bool) -> list[list]:
     if not report.apples:
-        return [[None, "", None, None, "", None, report.error or NO_APPLE, report.file]]
+        return [[None, "", None, None, "", "", None, report.error or NO_APPLE, report.file]]
     return [
         [
             number,
@@ -99,6 +99,7 @@ def rows(report: GradeReport, problems_only: bool) -> list[list]:
             100 if apple.corrected else int(percent(apple.confidence).removesuffix("%")),
             round(100 * apple.damage_share, 1),
             apple.damage_level,
+            apple.damage_kind,
             len(apple.defects),
             "Unsure: take a look" if apple.unsure else CORRECTED * apple.corrected,
             report.file,

@@ -24,6 +24,9 @@ class NetworkConfig(BaseModel):
     widths: list[checkpoints.Width] | None = Field(default=None, min_length=12, max_length=12)
     kind: Literal["apple"] | None = None  # of weights for one kind, which the seeing stage then confirms
     temperature: float = Field(default=1.0, gt=0)  # divides the grader's logits, to calibrate them
+    second_look: bool = (
+        False  # whether that has a say in this grader's verdict, as it does in the shipped one's
+    )
     examples: int = Field(default=0, ge=0, le=100_000)  # the apples that a taught grader remembers
 
 

@@ -18,6 +18,7 @@ class Correction:
     box: Box
     grade: str = ""
     dismissed: tuple[Box, ...] = ()
+    decayed: bool | None = None
 
     def dismisses(self, box: Box) -> bool:
         return any(_same(box, other) for other in self.dismissed)

@@ -18,6 +18,8 @@ COLOURS = {
     names.DEFECT: "#FFFFFF",
 }
 OWN_COLOURS = ["#CC79A7", "#1FB88A", "#E69F00", "#B3A6FF"]
+OUTLINE_COLOUR = "#7CFFEF"  # which no apple or rot has
+MOST_BOXED = 6  # boxes would hide a rash of more defects, so those are only outlined
 TILE = 192
 
 
@@ -55,8 +57,13 @@ def mark_defects(
     pen: ImageDraw.ImageDraw, apple: Apple, place: Callable[[np.ndarray], np.ndarray], width: int
 ) -> None:
     """`place` takes rows of x and y from the photo to the picture."""
+    if apple.defects and apple.outline:
+        pen.polygon(place(np.array(apple.outline)).ravel().tolist(), outline=COLOURS[names.DEFECTIVE])
     for defect in apple.defects:
-        outline(pen, place(np.reshape(defect.box, (2, 2))).ravel().tolist(), COLOURS[names.DEFECT], width)
+        if len(apple.defects) <= MOST_BOXED or not defect.outlines:
+            outline(pen, place(np.reshape(defect.box, (2, 2))).ravel().tolist(), COLOURS[names.DEFECT], width)
+        for corners in defect.outlines:
+            pen.line(place(np.array([*corners, corners[0]])).ravel().tolist(), OUTLINE_COLOUR, width)
 
 
 def percent(confidence: float) -> str:

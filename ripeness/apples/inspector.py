@@ -1,4 +1,4 @@
-"""Runs the three networks on a photo. `verdict` turns what they saw into grades."""
+"""Runs the networks on a photo. `verdict` turns what they saw into grades."""
 
 import math
 from collections import deque
@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from ripeness.apples import names
-from ripeness.apples.confirm import confirm
-from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, out_of
+from ripeness.apples.confirm import confirm, vouched_for
+from ripeness.apples.cropping import WHOLE, areas, brighten, cut, frame, into, out_of
 from ripeness.apples.detections import FLOOR, Detections, decode
 from ripeness.apples.finder import Finder, distinct
 from ripeness.apples.look.features import view_of
+from ripeness.apples.look.second_look import outline_of, second_look
 from ripeness.apples.runtime import Model
 from ripeness.apples.sighting import Sighting
 from ripeness.errors import InputError
@@ -26,6 +27,9 @@ FIRST_SIDE = 900  # a large JPEG is decoded at about this size, and again only i
 CLEAR, FAINT = 0.45, 0.3
 CLOSE_UP = 0.95  # the grader's chance at which a whole photo counts as one apple
 CLOSE_CALL = 2.5  # log-odds between the grader's first and second choice
+PLAINLY_SOUND = -3.5  # log-odds of damage under which a second look changed no validation apple's grade
+LIKELY_SOUND = -2.0  # under which an apple is not worth outlining
+DIM = 0.15  # the finder's score for dark, glossy apples in a bin
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,9 @@ class Inspector:
             Model(grader, "grader"),
             Model(defects, "defects"),
         )
+        self.for_apples = bool(self.grader.shape.kind and self.finder.model.shape.kind)  # and no other fruit
+        if self.for_apples:
+            second_look()  # now, so that no photo waits for its export
 
     def inspect(self, photo: Photo) -> Inspection:
         photo = as_source(photo)
@@ -63,6 +70,8 @@ class Inspector:
         found = self.finder(pixels, FAINT)
         pixels = self._sharp_enough(photo, pixels, found.boxes)
         sightings = self.sightings(pixels, found)
+        if not sightings and self.for_apples and len(found):
+            sightings = self._in_dim_bin(pixels)
         crowded = found.at_limit and len(sightings) > 1
         return Inspection(file_of(photo), size, sightings, None, crowded, photo, self.grader.grades)
 
@@ -115,11 +124,20 @@ class Inspector:
         total = sum(grades.values())
         grades = {name: chance / total for name, chance in grades.items()}
         sighting = Sighting(box, grades, marks, part, (area * 255).astype(np.uint8))
-        if describe or self.grader.memory:
-            sighting = replace(sighting, summary=view_of(cut(pixels, box)).summary)
-        if self.grader.memory and sighting.summary is not None:
-            shifts = self.grader.memory.shifts(sighting.summary).tolist()
+        doubt = self.for_apples and sighting.damage_odds() > PLAINLY_SOUND
+        if not (doubt or describe or self.grader.memory):
+            return sighting
+        view = view_of(cut(pixels, box))
+        sighting = replace(sighting, summary=view.summary if describe else None)
+        if self.grader.memory:
+            shifts = self.grader.memory.shifts(view.summary).tolist()
             sighting = replace(sighting, shift=dict(zip(self.grader.columns, shifts, strict=True)))
+        if doubt and (self.grader.shape.second_look or sighting.own_grades):
+            sighting = replace(sighting, weights=second_look().weights)
+        if doubt or (self.for_apples and sighting.damage_odds() > PLAINLY_SOUND):
+            sighting = replace(sighting, look=second_look()(view))
+        if sighting.look and sighting.damage_odds() > LIKELY_SOUND:
+            sighting = replace(sighting, outline=outline_of(view, into(box, part)))
         return sighting
 
     def appleness(self, chances: np.ndarray) -> np.ndarray:
@@ -152,14 +170,27 @@ class Inspector:
     def _confirmed(self, pixels: np.ndarray, boxes: np.ndarray, chances: np.ndarray) -> Iterator[Sighting]:
         """Weights for other fruit are not checked."""
         named = plausible = np.ones(len(boxes), bool)
-        if len(boxes) and self.grader.shape.kind and self.finder.model.shape.kind:
+        if len(boxes) and self.for_apples:
             named, plausible = confirm(pixels, boxes)
+            named[~named] = vouched_for(pixels, boxes[~named], plausible[~named])
         damaged = chances @ (np.array(self.grader.shape.classes) == names.DEFECTIVE) > 0.5
-        for number in np.flatnonzero(plausible):
+        for number in np.flatnonzero(named | plausible):
             if named[number] or damaged[number] or names.DEFECTIVE not in self.grader.grades:
                 sighting = self.examine(pixels, boxes[number], chances[number])
                 if named[number] or damaged[number] or sighting.damage_odds() > 0:
                     yield sighting
+
+    def _in_dim_bin(self, pixels: np.ndarray) -> list[Sighting]:
+        """Before a photo is called empty: many faint boxes may be a bin of apples that the finder doubts."""
+        boxes = self.finder(pixels, DIM).boxes
+        boxes = boxes[distinct(boxes)]
+        chances = self.chances([cut(pixels, box) for box in boxes])
+        apples = np.flatnonzero(self.appleness(chances) >= 0.5)
+        if 2 * len(apples) <= len(boxes):
+            return []
+        apples = apples[vouched_for(pixels, boxes[apples], np.zeros(len(apples), bool))]
+        seen = (self.examine(pixels, boxes[number], chances[number]) for number in apples)
+        return [sighting for sighting in seen if sighting.is_apple]
 
     def _sharp_enough(self, photo: Source, pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         if len(boxes):

@@ -12,7 +12,7 @@ from safetensors.numpy import load
 from ripeness.errors import InputError
 from ripeness.seeing.naming import unit
 
-REACH = 0.1  # the cosine distance at which an example's sway has fallen to 1/e
+REACH = 0.07  # the cosine distance at which an example's sway has fallen to 1/e
 MARGIN = 2.5  # the log-odds by which a corrected grade should win
 # How hard an example may push. One that was already right may be so only because nobody checked it.
 CORRECTED_LIMIT, AGREED_LIMIT = 24.0, 4.0

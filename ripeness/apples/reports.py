@@ -14,6 +14,7 @@ from ripeness.results import CORNERS, Box, Result
 
 LEVELS = ("none", "slight", "moderate", "severe")
 UNSURE_BELOW = 0.75
+Polygon = list[tuple[float, float]]  # x and y in the upright photo's pixels
 _FINDINGS = ("grade", "confidence", "unsure", "damage_share", "damage_level")
 _JSON = ("box", "grade", "confidence", "damage_share", "damage_level")
 
@@ -44,6 +45,7 @@ class Defect:
 
     box: Box
     score: float
+    outlines: list[Polygon] = field(default_factory=list, repr=False)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Apple:
     defects: list[Defect]
     damage_chance: float = 0.0
     corrected: bool = False  # by a person
+    decay_chance: float | None = None  # that its defects, if it has any, are rot. None if that was not judged
+    outline: Polygon = field(default_factory=list, repr=False)  # a plainly sound apple has none
 
     @property
     def unsure(self) -> bool:
@@ -69,19 +73,37 @@ class Apple:
         return (self.damage_chance if self.defects else 1 - self.damage_chance) < UNSURE_BELOW
 
     @property
+    def decayed(self) -> bool | None:
+        """None for defects whose kind was not judged."""
+        return bool(self.defects) and (None if self.decay_chance is None else self.decay_chance > 0.5)
+
+    @property
+    def unsure_of_decay(self) -> bool:
+        chance = 0.5 if self.decay_chance is None else self.decay_chance
+        if chance <= 1 - UNSURE_BELOW:
+            return False
+        return self.unsure_of_damage or (bool(self.defects) and chance < UNSURE_BELOW)
+
+    @property
+    def damage_kind(self) -> str:
+        if self.decayed is None or not self.defects:
+            return ""
+        return ("decay" if self.decayed else "blemish") + "?" * self.unsure_of_decay
+
+    @property
     def is_problem(self) -> bool:
         return bool(self.defects) or self.unsure
 
     def as_json(self) -> dict[str, Any]:
         defects = [{"box": defect.box, "score": defect.score} for defect in self.defects]
-        return {name: getattr(self, name) for name in _JSON} | {"defects": defects}
+        return {name: getattr(self, name) for name in _JSON} | {"defects": defects, "decayed": self.decayed}
 
 
 @dataclass(frozen=True)
 class GradeReport(Result):
     """One photo's apples, the largest first, or why it could not be read."""
 
-    COLUMNS = ("file", "apple", *_FINDINGS, "defects", *CORNERS)
+    COLUMNS = ("file", "apple", *_FINDINGS, "defects", *CORNERS, "decayed")
 
     file: str
     size: tuple[int, int] = (0, 0)
@@ -105,7 +127,7 @@ class GradeReport(Result):
         rows = []
         for number, apple in enumerate(self.apples, 1):
             findings = (getattr(apple, name) for name in _FINDINGS)
-            cells = self.file, number, *findings, len(apple.defects), *apple.box
+            cells = self.file, number, *findings, len(apple.defects), *apple.box, apple.decayed
             rows.append(dict(zip(self.COLUMNS, cells, strict=True)))
         return rows
 

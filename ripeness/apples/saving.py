@@ -10,14 +10,14 @@ from typing import Any
 
 from ripeness.apples import names
 from ripeness.apples.drawing import draw
-from ripeness.apples.reports import Box, GradeReport, grades_in
+from ripeness.apples.reports import Box, GradeReport, Polygon, grades_in
 from ripeness.data.spreadsheets import escape_text
 from ripeness.drawing import as_jpeg
 from ripeness.files import UniquePaths, new_folder, save_output, unique_stems, write_text
 from ripeness.photos import open_photo
 
 _VERDICT, _DAMAGE = ("grade", "confidence", "unsure"), ("damage_share", "damage_level", "defects")
-COLUMNS = ("file", "apple", *_VERDICT, *_DAMAGE, "x0", "y0", "x1", "y1", "note")
+COLUMNS = ("file", "apple", *_VERDICT, *_DAMAGE, "x0", "y0", "x1", "y1", "note", "decayed")
 NO_APPLE, CORRECTED = "No apple found", "Corrected"
 
 
@@ -31,18 +31,11 @@ def to_csv(reports: Iterable[GradeReport]) -> str:
         for number, apple in enumerate(report.apples, 1):
             verdict = escape_text(apple.grade), apple.confidence, "yes" if apple.unsure else "no"
             damage = apple.damage_share, apple.damage_level, len(apple.defects)
-            writer.writerow(
-                [
-                    file,
-                    number,
-                    *verdict,
-                    *damage,
-                    *apple.box,
-                    CORRECTED if apple.corrected else report.note or "",
-                ]
-            )
+            note = CORRECTED if apple.corrected else report.note or ""
+            decayed = {True: "yes", False: "no", None: ""}[apple.decayed]
+            writer.writerow([file, number, *verdict, *damage, *apple.box, note, decayed])
         if not report.apples:
-            writer.writerow([file, *[""] * (len(COLUMNS) - 2), escape_text(report.error or NO_APPLE)])
+            writer.writerow([file, *[""] * (len(COLUMNS) - 3), escape_text(report.error or NO_APPLE), ""])
     return text.getvalue()
 
 
@@ -86,10 +79,13 @@ def _write_coco(reports: Sequence[GradeReport], folder: Path) -> None:
         written.add((folder / name).resolve())
         width, height = report.size
         images.append({"id": len(images) + 1, "file_name": name, "width": width, "height": height})
-        for kind, (x0, y0, x1, y1), score in _boxes(report):
+        for kind, (x0, y0, x1, y1), score, outlines in _boxes(report):
             place = {"bbox": [x0, y0, x1 - x0, y1 - y0], "area": (x1 - x0) * (y1 - y0), "iscrowd": 0}
             about = {"id": len(notes) + 1, "image_id": len(images), "category_id": ids[kind], "score": score}
-            notes.append(about | place)
+            corners = [
+                [value for corner in outline for value in corner] for outline in outlines if len(outline) > 2
+            ]
+            notes.append(about | place | {"segmentation": corners})
     categories = [{"id": number, "name": name} for name, number in ids.items()]
     changed = any(report.dismissed or any(a.corrected for a in report.apples) for report in reports)
     info = {"description": "Model-labelled by Ripeness Lab" + ", with its user's corrections" * changed}
@@ -97,8 +93,8 @@ def _write_coco(reports: Sequence[GradeReport], folder: Path) -> None:
     write_text(folder / "annotations.json", json.dumps(coco))
 
 
-def _boxes(report: GradeReport) -> Iterator[tuple[str, Box, float]]:
+def _boxes(report: GradeReport) -> Iterator[tuple[str, Box, float, list[Polygon]]]:
     for apple in report.apples:
-        yield apple.grade, apple.box, apple.confidence
-        yield from ((names.DEFECT, defect.box, defect.score) for defect in apple.defects)
-    yield from ((names.OTHER, box, 1.0) for box in report.dismissed)
+        yield apple.grade, apple.box, apple.confidence, [apple.outline]
+        yield from ((names.DEFECT, defect.box, defect.score, defect.outlines) for defect in apple.defects)
+    yield from ((names.OTHER, box, 1.0, []) for box in report.dismissed)

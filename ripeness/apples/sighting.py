@@ -7,6 +7,7 @@ import numpy as np
 
 from ripeness.apples import names
 from ripeness.apples.detections import Detections
+from ripeness.apples.look.second_look import Look
 
 # The log-odds of a defect, from the grader's log-odds and the strongest box. Fitted on the validation splits.
 GRADER_WEIGHT, BOX_WEIGHT, BIAS = 0.6, 16.0, -0.75
@@ -25,6 +26,9 @@ class Sighting:
     area: np.ndarray  # the chance that each cell is damaged, 0 to 255
     shift: dict[str, float] = field(default_factory=dict)  # what corrections add to each class's log-odds
     summary: np.ndarray | None = None  # its frozen features, if they were needed
+    look: Look | None = None  # a clearly sound apple needs none
+    outline: np.ndarray | None = None  # its corners, as shares of `frame`
+    weights: np.ndarray | None = None  # of the look's evidence, where that has a say in whether it is damaged
 
     @property
     def own_grades(self) -> bool:
@@ -60,8 +64,15 @@ class Sighting:
 
     def _damage_odds(self) -> float:
         said = (chance for name, chance in self.chances.items() if names.grade_name(name) == names.DEFECTIVE)
-        strongest = float(self.defects.strength.max(initial=0))
-        return GRADER_WEIGHT * logit(next(said, 0.2)) + BOX_WEIGHT * max(0, strongest - FAINT) + BIAS
+        chance, excess = next(said, None), max(0, float(self.defects.strength.max(initial=0)) - FAINT)
+        if self.look is None or self.weights is None:
+            return first_odds(logit(0.2 if chance is None else chance), excess)
+        grader = self.look.damage_odds if chance is None else logit(chance)
+        return float(self.look.evidence(grader, excess) @ self.weights)
+
+
+def first_odds(grader_odds: float, box_excess: float) -> float:
+    return GRADER_WEIGHT * grader_odds + BOX_WEIGHT * box_excess + BIAS
 
 
 def logit(chance: float, least: float = 1e-3) -> float:

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from ripeness.apples import names
 from ripeness.apples.corrections import Correction, correction_of
-from ripeness.apples.cropping import areas, into, ovals, window
-from ripeness.apples.detections import MAX_BOXES, Detections
-from ripeness.apples.finder import distinct
+from ripeness.apples.cropping import areas, window
+from ripeness.apples.damage import damaged_share, marks_of, outlines_of
+from ripeness.apples.detections import MAX_BOXES
 from ripeness.apples.inspector import Inspection
-from ripeness.apples.reports import Apple, Box, Defect, GradeReport, GradeSettings
+from ripeness.apples.reports import Apple, Box, Defect, GradeReport, GradeSettings, Polygon
 from ripeness.apples.sighting import Sighting, sigmoid
 
-GRID = 96
-BOX_SCORE = 0.3  # at the middle sensitivity
 CROWDED = f"This photo is over the limit of {MAX_BOXES} apples, so some are left out. Photograph it in parts."
 
 
@@ -45,43 +42,42 @@ def judge_apple(
     grade = said or max(choices, key=lambda name: chances[name])
     # Sensitivity moves the line and not the confidence, so a grade that it forces shows as unsure.
     seen = odds + 8 * (settings.sensitivity - 0.5) >= 0 and (sighting.own_grades or not said)
-    marks = sighting.defects[:0]
-    if seen or names.grade_name(grade) == names.DEFECTIVE:
-        marks = _marks(sighting, settings.sensitivity)
+    marks = (
+        marks_of(sighting, settings.sensitivity) if seen or names.grade_name(grade) == names.DEFECTIVE else []
+    )
     if correction:
-        kept = np.array([not correction.dismisses(_in_pixels(mark, size)) for mark in marks.boxes], bool)
-        marks = marks[kept] if kept.any() or grade != names.DEFECTIVE else marks
-    if len(marks) and not sighting.own_grades:
+        kept = [mark for mark in marks if not correction.dismisses(_in_pixels(mark.box, size))]
+        marks = kept if kept or grade != names.DEFECTIVE else marks
+    if marks and not sighting.own_grades:
         grade = names.DEFECTIVE
-    share = max(0.001, round(_damaged_share(sighting, marks.boxes), 3)) if len(marks) else 0.0
-    scored = zip(marks.boxes, marks.strength.tolist(), strict=True)
-    defects = [Defect(_in_pixels(mark, size), round(score, 3)) for mark, score in scored]
+    share = max(0.001, round(damaged_share(sighting, marks), 3)) if marks else 0.0
+    defects = [
+        Defect(
+            _in_pixels(mark.box, size),
+            round(mark.score, 3),
+            [_polygon(o, sighting, size) for o in outlines_of(mark)],
+        )
+        for mark in marks
+    ]
     confidence, damaged = (1.0, float(bool(defects))) if correction else (chances[grade], sigmoid(odds))
-    box, level = _in_pixels(sighting.box, size), settings.level(share)
-    return Apple(box, grade, round(confidence, 3), share, level, defects, round(damaged, 3), bool(correction))
+    decay = round(sighting.look.decay, 3) if sighting.look else None
+    return Apple(
+        _in_pixels(sighting.box, size),
+        grade,
+        round(confidence, 3),
+        share,
+        settings.level(share),
+        defects,
+        damage_chance=round(damaged, 3),
+        corrected=bool(correction),
+        decay_chance=decay if not correction or correction.decayed is None else float(correction.decayed),
+        outline=[] if sighting.outline is None else _polygon(sighting.outline, sighting, size),
+    )
 
 
-def _marks(sighting: Sighting, sensitivity: float) -> Detections:
-    """The defect boxes of an apple that is known to have some."""
-    marks = sighting.defects.above(BOX_SCORE - 0.4 * (sensitivity - 0.5))
-    marks = marks[distinct(marks.boxes)] if len(marks) else sighting.defects[:1]
-    if not len(marks):  # such as an apple shrivelled all over
-        return Detections(sighting.box[None], np.array([[sigmoid(sighting.damage_odds())]]))
-    return marks
-
-
-def _damaged_share(sighting: Sighting, marks: np.ndarray) -> float:
-    """The damaged area inside the defect boxes, over the oval that fits the apple's box."""
-    boxes = into(np.vstack([sighting.box, marks]), sighting.frame)
-    apple, *rounded = ovals(boxes, GRID)
-    predicted, damaged = cv2.resize(sighting.area, (GRID, GRID)) > 100, np.zeros_like(apple)
-    for box, oval in zip(boxes[1:], rounded, strict=True):
-        x0, y0, x1, y1 = window(box, apple.shape, 0)
-        # The area map is too coarse for a speck, and can miss a faint mark: then the box speaks for itself.
-        enough = 0.25 if areas(box) < 0.05 else 0.04
-        inside = predicted if predicted[y0:y1, x0:x1].mean() > enough else oval
-        damaged[y0:y1, x0:x1] |= inside[y0:y1, x0:x1]
-    return float((damaged & apple).sum() / max(1, apple.sum()))
+def _polygon(corners: np.ndarray, sighting: Sighting, size: tuple[int, int]) -> Polygon:
+    start, end = sighting.frame.reshape(2, 2)
+    return [(x, y) for x, y in ((start + corners * (end - start)) * size).round(1).tolist()]
 
 
 def _in_pixels(box: np.ndarray, size: tuple[int, int]) -> Box:

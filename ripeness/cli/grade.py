@@ -38,6 +38,7 @@ def grade(
     max_defective: float = typer.Option(
         Tolerance.defective, help="The lot's tolerated share of defective fruit."
     ),
+    max_decayed: float = typer.Option(Tolerance.decayed, help="Its tolerated share of decayed fruit."),
     problems_only: bool = typer.Option(
         False, "--problems-only", help="Draw and list only defective and unsure apples. Data files keep all."
     ),
@@ -46,7 +47,7 @@ def grade(
     defects: str = DEFECTS,
 ) -> None:
     """Find each apple in photos, grade it and mark its defects, and give a verdict on the lot."""
-    settings, tolerance = GradeSettings(sensitivity, moderate, severe), Tolerance(max_defective)
+    settings, tolerance = GradeSettings(sensitivity, moderate, severe), Tolerance(max_defective, max_decayed)
     if as_json and as_csv:
         raise InputError("Choose --json or --csv, not both.")
     if coco:
@@ -175,6 +176,7 @@ def _in_words(report: GradeReport, problems_only: bool) -> str:
     lines = [f"{report.file}: " + {0: "no apple found", 1: "1 apple"}.get(count, f"{count} apples")]
     for number, apple in report.numbered(problems_only):
         damage = f", {apple.damage_level} damage ({apple.damage_share:.1%})" if apple.defects else ""
+        damage += f", {apple.damage_kind}" if apple.damage_kind else ""
         doubt = ", unsure: take a look" if apple.unsure else ""
         lines.append(f"  {number}. {apple.grade} ({percent(apple.confidence)} sure){damage}{doubt}")
     lines += [f"  {report.note}"] if report.note else []

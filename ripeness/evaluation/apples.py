@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
+from statistics import harmonic_mean
 
 import numpy as np
 
@@ -30,6 +31,11 @@ def evaluate_apples(inspector: Inspector, data: Path, split: str = "test") -> Sc
             scores[name] = score(inspector, items)
     if split == "test" and (photos := photos_in(data / "outside")):
         scores["outside"] = score_whole_photos(inspector, photos)
+    if split == "test" and (data / "defects-outside").is_dir():
+        outside = read_boxes(data / "defects-outside")
+        scores["defects_outside"] = score_defects(inspector, [*outside.train, *outside.val, *outside.test])
+    if split == "test" and (photos := photos_in(data / "shop")):
+        scores["shop"] = score_bins(inspector, photos, photos_in(data / "grades/train"))
     if not scores and any((data / name).is_dir() for name in ("grades", "find", "defects", "outside")):
         raise InputError(f"{data} has no {split} photos in grades/, find/, defects/ or outside/.")
     return rounded(scores or {"labelled": score_labelled(inspector, GradeSet(data), split)})
@@ -138,7 +144,10 @@ def score_defects(inspector: Inspector, items: list[Boxed]) -> Scores:
         scores: Scores = {"photos": len(chosen), "mAP": mean_ap(truths, [ranked[n] for n in chosen])}
         masked = [n for n in chosen if items[n].mask and len(reports[n].apples) == 1]
         scores["damage_share_error"] = mean([_share_error(items[n], reports[n]) for n in masked])
-        return scores | box_scores(truths, [_shown(reports[n]) for n in chosen])
+        damaged = [apple for n in chosen for apple in reports[n].apples if apple.defects]
+        scores["called_decay"] = mean([bool(apple.decayed) for apple in damaged])
+        shown = box_scores(truths, [_shown(reports[n]) for n in chosen])
+        return scores | shown | {"F1": float(harmonic_mean(shown.values()))}
 
     return by_source([item.path for item in items], score)
 
@@ -155,6 +164,23 @@ def score_whole_photos(inspector: Inspector, photos: list[Path]) -> Scores:
     }
     counts = {folder: dict(Counter(sorted(given))) for folder, given in answers.items()}
     return {"mean": mean(list(accuracy.values())), "accuracy": accuracy, "answers": counts}
+
+
+def score_bins(inspector: Inspector, photos: list[Path], trained_on: list[Path]) -> Scores:
+    """Photos of sound, ripe apples. Those that gave no training crop are also scored apart."""
+    grades = [[a.grade for a in judge(inspector.inspect(photo), GradeSettings()).apples] for photo in photos]
+    seen = {crop.stem.rsplit("_", 1)[0] for crop in trained_on}
+    unseen = [own for photo, own in zip(photos, grades, strict=True) if f"shop_{photo.stem}" not in seen]
+    return {
+        name: {
+            "bins": len(bins),
+            "empty": sum(not own for own in bins),
+            "with_a_wrong_grade": sum(bool({*own} - {names.RIPE}) for own in bins),
+            "apples": sum(map(len, bins)),
+            "wrong_grades": sum(len(own) - own.count(names.RIPE) for own in bins),
+        }
+        for name, bins in (("all", grades), ("unseen", unseen))
+    }
 
 
 def _share_error(item: Boxed, report: GradeReport) -> float:

@@ -25,6 +25,7 @@ class Tolerance:
     """The largest share of a lot's fruit that a buyer takes with each fault."""
 
     defective: float = 0.1
+    decayed: float = 0.01
 
     def __post_init__(self) -> None:
         if not all(0 < share < 1 for share in vars(self).values()):
@@ -110,13 +111,14 @@ class LotVerdict:
 def lot_verdict(reports: Sequence[GradeReport], tolerance: Tolerance) -> LotVerdict:
     apples = [apple for report in reports for apple in report.apples]
     damage = [(bool(apple.defects), apple.unsure_of_damage) for apple in apples]
+    decay = [(bool(apple.decayed), apple.unsure_of_decay) for apple in apples]
     return LotVerdict(
         len(reports),
         len(apples),
-        sum(apple.unsure for apple in apples),
+        sum(apple.unsure or apple.unsure_of_decay for apple in apples),
         [Path(report.file).name for report in reports if report.error],
         [Path(report.file).name for report in reports if not report.error and not report.apples],
-        [_check("defective", tolerance.defective, damage)],
+        [_check("defective", tolerance.defective, damage), _check("decayed", tolerance.decayed, decay)],
     )
 
 

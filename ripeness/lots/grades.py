@@ -26,7 +26,7 @@ def grade_report(
     apples = [apple for report in reports for apple in report.apples]
     grades = dict.fromkeys(known := grades_in(reports), 0) | Counter(apple.grade for apple in apples)
     levels = dict.fromkeys(LEVELS, 0) | Counter(apple.damage_level for apple in apples)
-    unsure = sum(apple.unsure for apple in apples)
+    unsure = sum(apple.unsure or apple.unsure_of_decay for apple in apples)
     doubt = f"Unsure, and worth a look: {unsure}." if unsure else ""
     thresholds = (
         f"Moderate from {100 * settings.moderate:g}% of the visible skin and severe from "
@@ -58,7 +58,8 @@ def _photo(report: GradeReport, problems_only: bool) -> LotPhoto:
             number,
             apple.grade + (" (unsure)" if apple.unsure else ""),
             "corrected" if apple.corrected else percent(apple.confidence),
-            apple.damage_level + (f" ({apple.damage_share:.1%})" if apple.defects else ""),
+            apple.damage_level
+            + (f" ({apple.damage_share:.1%}) {apple.damage_kind}" if apple.defects else ""),
         )
         for number, apple in report.numbered(problems_only)
     ]

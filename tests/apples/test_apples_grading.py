@@ -140,6 +140,7 @@ def test_json_keeps_its_form_and_goes_on_past_a_bad_file(three_apples, tmp_path)
         "damage_share",
         "damage_level",
         "defects",
+        "decayed",
     ]
     assert list(good["apples"][0]["defects"][0]) == ["box", "score"]
 

@@ -42,7 +42,7 @@ def test_a_crowded_photo_names_the_limit(three_apples):
     inspector = Inspector()
     assert "note" not in judge(inspector.inspect(three_apples), GradeSettings()).as_json()
     inspector.finder = lambda *_: found
-    inspector.grader.shape.kind = None
+    inspector.for_apples = False
     inspector.chances = lambda crops: np.ones((len(crops), 1)) * [0.1, 0.7, 0.1, 0.1]
     sighting = Inspector().inspect(three_apples).sightings[0]
     inspector.examine = lambda *_: sighting

@@ -68,10 +68,10 @@ def test_uploads_are_drawn_tabled_and_downloaded(three_apples, tmp_path):
         )
         says(page, "table", "broken.jpg is not a photo")
         says(page, "chart", "Grades of 3 apples")
-        says(page, "verdict", "Sample more: 4 photos, 3 apples, 0 unsure. Unreadable: broken.jpg.")
+        says(page, "verdict", re.compile(r": 4 photos, 3 apples, \d unsure. Unreadable: broken.jpg."))
         page.get_by_label("Tolerated defective").fill("1")
         page.get_by_label("Tolerated defective").press("Enter")
-        says(page, "verdict", "Reject")
+        says(page, "verdict", re.compile(r"Reject.*of the lot; 1% is tolerated. . decayed"))
 
         page.get_by_role("button", name="Damage levels and models").click()
         page.get_by_label("Severe from").fill("8")

@@ -126,7 +126,7 @@ def test_corrections_reach_the_downloads_outlive_a_reload_and_teach(page, served
     with page.expect_download() as waiting:
         page.get_by_role("button", name="Download CSV").click()
     rows = [row for row in waiting.value.path().read_text("utf-8-sig").splitlines() if "rot.jpg" in row]
-    assert len(rows) == 2 and ",ripe,1.0," in rows[0] and rows[0].endswith("Corrected")
+    assert len(rows) == 2 and ",ripe,1.0," in rows[0] and rows[0].endswith("Corrected,no")
 
     page.reload()
     open_grade(page, re.compile(r"rot.jpg\s+2 ripe"))
