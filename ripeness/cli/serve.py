@@ -24,8 +24,9 @@ def app(
 
 
 def setup() -> None:
-    """Fetch the model that finds and names fruit, so that the app then works offline, and starts quickly."""
+    """Fetch the models that find fruit and judge training, so that the app then works offline."""
     from ripeness.apples.inspector import Inspector
+    from ripeness.nn.pretrained import RESNET, pretrained
     from ripeness.ripening.crops import crop_folders
     from ripeness.ripening.networks import load_networks
     from ripeness.seeing import features, matte
@@ -36,6 +37,7 @@ def setup() -> None:
     for folder in crop_folders().values():
         if folder.parent == CHECKPOINTS:
             load_networks(folder)
+    pretrained(RESNET)
 
 
 def deploy(

@@ -5,6 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ripeness.ripening.layers import enlarge
+
 
 def turn(fruits: Tensor, rng: np.random.Generator) -> Tensor:
     """Mirror a batch, and sometimes turn it."""
@@ -26,6 +28,30 @@ def shifted(reach: float, rng: np.random.Generator, *batches: Tensor) -> list[Te
     """All moved alike by up to `reach` pixels, so that a generator cannot learn where a loss's parts meet."""
     move = rng.uniform(-reach, reach, 2).round().astype(int).tolist() if reach else None
     return [batch.roll(move, (2, 3)) if move else batch for batch in batches]
+
+
+def shaded(fruits: Tensor, share: float) -> Tensor:
+    """For a share of the fruits: shadows, as in a bunch."""
+    chance, depth = torch.rand(2, len(fruits), 1, 1, 1).to(fruits)
+    shadows = (chance < share) * 0.7 * depth * (3 * _blotches(fruits) - 1).sigmoid()
+    return torch.cat([fruits[:, :3] * (1 - shadows), fruits[:, 3:]], 1)
+
+
+def stickered(fruits: Tensor, share: float, skins: Tensor) -> tuple[Tensor, Tensor]:
+    """For a share of the fruits: patches that are no skin, as are stickers, leaves and bits of backdrop.
+
+    Gives the fruits and where the patches lie. No patch has the hue of any of the colours in `skins`.
+    """
+    colour = torch.rand(len(fruits), 3).to(fruits)
+    apart = torch.cdist(*(F.normalize(each + 0.05, dim=1) for each in (colour, skins))).amin(1)
+    chosen = (torch.rand_like(apart) < share) & (apart > 0.2)
+    cover = chosen.view(-1, 1, 1, 1) * (8 * (_blotches(fruits) - 1)).clamp(0, 1)
+    patches = colour[..., None, None] * (0.15 * _blotches(fruits)).exp()
+    return torch.cat([fruits[:, :3].lerp(patches.clamp(max=1), cover), fruits[:, 3:]], 1), cover
+
+
+def _blotches(fruits: Tensor) -> Tensor:
+    return enlarge(torch.randn(len(fruits), 1, 12, 12).to(fruits), fruits.shape[2:])
 
 
 class Camera:

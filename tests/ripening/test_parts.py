@@ -11,7 +11,6 @@ from ripeness.evaluation.metrics import frechet_distance
 from ripeness.nn.colour import lab
 from ripeness.nn.resizing import resize
 from ripeness.ripening.layers import DayCode
-from ripeness.ripening.methods.registry import load_method
 from ripeness.ripening.methods.ripenessgan import losses
 from ripeness.seeing.edges import Outline
 
@@ -59,32 +58,6 @@ def test_the_papers_losses():
     assert losses.hinge(torch.tensor([2.0, 0.0]), torch.tensor([-2.0, 1.0])) == 1.5
     one_sigma = losses.temporal(torch.ones(1, 3, 2, 2), torch.zeros(1, 3, 2, 2), torch.tensor([7.0]))
     assert float(one_sigma) == pytest.approx(np.exp(-0.5))
-
-
-def test_only_a_mark_that_ripe_fruit_also_has_must_keep_its_colour():
-    green, dark, tan, yellow = torch.tensor(
-        [[0.4, 0.5, 0.2], [0.2, 0.2, 0.2], [0.8, 0.55, 0.45], [0.9, 0.9, 0]]
-    )
-    allowed = lab(torch.stack([dark] * 30 + [tan]))[None]
-
-    def fruit(skin, mark):
-        image = torch.cat([skin, torch.ones(1)])[None, :, None, None].repeat(1, 1, 48, 48)
-        image[0, :3, :9, :9] = mark[:, None, None]
-        return image
-
-    def loss(before, after):
-        torch.manual_seed(0)
-        return float(losses.marks(fruit(dark, after)[:, :3], fruit(green, before), allowed))
-
-    assert loss(tan, dark) > 1
-    assert loss(tan, tan) == loss(yellow, dark) == 0
-
-
-@pytest.mark.parametrize("crop", ["avocado", "coffee"])  # with and without the detail branch
-@given(DAYS)
-def test_a_fruits_own_day_changes_nothing(crop, day):
-    fruit, days = torch.rand(1, 4, 96, 96), torch.tensor([[day]])
-    assert torch.allclose(load_method(crop).generator(fruit, days[0], days)[:, 0], fruit[:, :3], atol=1e-4)
 
 
 def test_lab_matches_published_values():

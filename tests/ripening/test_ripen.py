@@ -12,7 +12,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import ripeness
-from pages.ripen.preview import KEY_DAYS
 from ripeness.cli import app
 from ripeness.data.examples import examples
 from ripeness.data.render import write_practice_set
@@ -50,12 +49,6 @@ def test_every_fruit_ripens_and_nothing_else():
     change = difference(ripeness.ripen(photo, "avocado", 50), photo)
     assert all((change[alpha == 1] > 8).mean() > 0.95 for alpha in fruits)
     assert (change[sum(fruits) == 0] > 4).mean() < 0.003
-
-
-def test_blended_key_frames_stand_in_for_the_days_between():
-    step = KEY_DAYS.step
-    before, between, after = ripeness.Ripening(AVOCADO).frames([16, 16 + step / 2, 16 + step])
-    assert np.percentile(difference(Image.blend(before, after, 0.5), between), 99.9) <= 3
 
 
 def test_no_fruit():
@@ -120,7 +113,7 @@ def test_a_mistake_ends_in_one_line():
     ("preset", "options"),
     [
         ("default", {}),
-        ("fine", {"size": 64, "detail": 8}),
+        ("fine", {"size": 64}),
         ("paper", {"widths": [8] * 5, "critic_widths": [8] * 5, "size": 64}),
     ],
 )

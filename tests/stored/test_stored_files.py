@@ -35,6 +35,12 @@ def test_a_slider_with_its_own_matte_gives_what_it_gave():
     assert Image.open(photo).size == ripeness.ripen(photo, "slider", 0).size
 
 
+def test_training_a_sliders_estimator_alone_keeps_its_generator():
+    made = ripeness.train("ripenessgan", "berries", "more", steps=1, start="slider", generator=False, size=64)
+    before, after = (load_method(each).generator.state_dict() for each in (Path("slider"), made))
+    assert all(np.allclose(before[key], after[key], atol=1e-3) for key in before)
+
+
 @pytest.mark.parametrize("name", RIPENERS)
 def test_a_ripening_checkpoint_opens(name):
     assert load_method(Path(name)).config.stages == ["green", "yellow", "red", "dark"]

@@ -27,7 +27,7 @@ SMALL = {
 }
 CASES = {name: (name, {}) for name, entry in TASKS.items() if not entry.study} | {
     "ripenessgan-paper": ("ripenessgan", {"form": "paper", "widths": [8, 16, 16], "critic_widths": [8, 16]}),
-    "ripenessgan-fine": ("ripenessgan", {"critic": "features", "detail": 8, "marks": 1, "shift": 2}),
+    "ripenessgan-field": ("ripenessgan", {"form": "field", "critic": "pixels", "detail": 8}),
 }
 
 

@@ -78,6 +78,22 @@ def test_dragging_shows_the_models_frames_without_the_server(page):
     assert not [url for url in page.requests[asked:] if "gradio_api" in url]
 
 
+def test_a_day_with_spots_is_its_download_for_each_outcome(page, tmp_path):
+    ripeness.open_photo(examples("banana")[0].path, 1000).save(tmp_path / "mine.png")
+    upload(page, tmp_path / "mine.png")
+    page.locator("input.day").fill("42")
+    shown = []
+    for name in ("mine_day42.png", "mine_seed1_day42.png"):
+        if shown:
+            after(page, page.get_by_role("button", name="Another outcome").click)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download this day").click()
+        assert download.value.suggested_filename == name
+        shown.append(picture(page))
+        assert np.percentile(np.abs(shown[-1] - np.asarray(Image.open(download.value.path()))), 99) < 14
+    assert np.percentile(np.abs(shown[0] - shown[1]), 99) > 40
+
+
 def test_play_and_before_after(page):
     page.get_by_role("button", name="Play").click()
     expect(page.locator(".readout b")).to_have_text("Day 56", timeout=20_000)

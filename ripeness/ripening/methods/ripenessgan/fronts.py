@@ -10,6 +10,9 @@ from ripeness.ripening.layers import CODE_WIDTH, DayCode, enlarge, interpolate_r
 from ripeness.ripening.methods.ripenessgan.reader import Reader
 from ripeness.ripening.turning import BLACK, NOISE, Plan, shares
 
+# A set with no photo between green and yellow would have the slider jump. This allows twice the first rate.
+QUICKEST = 0.7
+
 
 class FrontGenerator(nn.Module):
     """Reads a fruit once, into a `Plan`. A day only says how far each pixel has come from look to look.
@@ -78,14 +81,17 @@ class FrontGenerator(nn.Module):
             # No mark pales as the days pass: a pixel brightens no more than the whole skin does.
             limit = (1.1 * usual.exp().mean(2)).clamp(min=1).detach() + 100 * (borders < own[:, None])
             light = F.pixel_shuffle(light.clamp(max=limit[..., None, None, None]).flatten(1, 2), 2)
-            delays = _evened(maps[:, 1:2] + maps[:, 2:] - self._leads(departures), F.avg_pool2d(alpha, 2))
+            alpha = F.avg_pool2d(alpha, 2)
+            delays = _evened(maps[:, 1:2] + maps[:, 2:] - self._leads(departures), alpha)
+            # Most of a fruit is skin. Were none taken for it, no gradient would ever bring it back.
+            is_skin = 3 + 3 * (maps[:, :1] - mean_colour(maps[:, :1], alpha)[..., None, None])
             middles = borders[1:] - self.span / 2 + 4 * self.span * self.timing[0]
             return Plan(
                 light=light,
                 hue=hue / grey,
-                skin=(1.1 * (3 + 4 * maps[:, :1]).sigmoid()).clamp(max=1),
+                skin=(1.1 * is_skin.sigmoid()).clamp(max=1),
                 turning=middles[:, None, None] + self.span * delays,
-                rates=(4 / self.span * (6 * self.timing[1]).clamp(-0.5, 1.6).exp()).expand(count, -1),
+                rates=(4 / self.span * (6 * self.timing[1]).clamp(-0.5, QUICKEST).exp()).expand(count, -1),
             )
 
     def _colours(self, skin: Tensor, own: Tensor, borders: Tensor) -> Tensor:

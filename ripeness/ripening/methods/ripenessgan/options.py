@@ -1,8 +1,8 @@
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
-from ripeness.checkpoints import Width
+from ripeness.checkpoints import Width, anchored
 from ripeness.ripening.methods.ripenessgan.paper_options import PaperOptions
 from ripeness.ripening.methods.rival_options import PAPER_BRIGHTNESS
 from ripeness.ripening.options import Crop, StagedOptions
@@ -28,9 +28,9 @@ class CropConfig(Architecture, Crop):
 
 
 class RipenessGANOptions(Architecture, PaperOptions, StagedOptions):
-    retired = ("matte_share", "steady_estimator", "marks", "pace", "structure", "cycle")
+    retired = ("matte_share", "steady_estimator", "pace", "structure", "cycle")
     batch_size: int = Field(default=4, ge=1, description="Fruits a step, in each process")
-    learning_rate: float = Field(default=2.5e-3, gt=0, description="Peak learning rate")
+    learning_rate: float = Field(default=2e-3, gt=0, description="Peak learning rate")
     critic: Literal["pixels", "features"] = Field(
         default="features", description="What the discriminator judges. features downloads ResNet-18 (47 MB)"
     )
@@ -41,13 +41,17 @@ class RipenessGANOptions(Architecture, PaperOptions, StagedOptions):
     temporal: float = Field(default=0.2, ge=0, description="Weight of the Gaussian temporal loss")
     colour: float = Field(default=1.5, ge=0, description="Weight of the colour that the day should have")
     palette: float = Field(default=1.0, ge=0, description="Weight of real fruit's spread of colours")
+    marks: float = Field(default=2.0, ge=0, description="Weight of what is no skin keeping its colour")
     unripe_first: float = Field(default=4, gt=0, description="How much oftener first-stage fruit is ripened")
     casts: float = Field(default=0.25, ge=0, le=1, description="Share of fruits shown in another light")
     shift: int = Field(default=8, ge=0, description="Most pixels that a made fruit moves before it is judged")
     estimator_batch: int = Field(
         default=8, ge=0, description="Fruits a step for the day estimator; 0 freezes it"
     )
+    estimator: str = Field(default="", description="Weights whose day estimator to take. Empty: the start's")
     generator: bool = Field(default=True, description="Train the generator. false trains the estimator alone")
+
+    _anchor = field_validator("estimator")(anchored)
 
 
 _PAPER = RipenessGANOptions(
@@ -62,6 +66,7 @@ _PAPER = RipenessGANOptions(
     temporal=1,
     colour=0,
     palette=0,
+    marks=0,
     unripe_first=1,
     casts=0,
     shift=0,

@@ -15,7 +15,8 @@ class Reader(nn.Module):
         super().__init__()
         self.first = nn.Conv2d(4, widths[0], 4, 2, 1)
         self.down = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairwise(widths))
-        self.whole = nn.Sequential(nn.Linear(widths[-1] + CODE_WIDTH + 3, 64), nn.SiLU())
+        norm = nn.LayerNorm(64, elementwise_affine=False)  # it scales all later layers, and must stay bounded
+        self.whole = nn.Sequential(nn.Linear(widths[-1] + CODE_WIDTH + 3, 64), norm, nn.SiLU())
         self.biases = nn.ModuleList(nn.Linear(64, width) for width in widths)
         self.noises = nn.ModuleList(nn.Conv2d(NOISE, width, 1, bias=False) for width in widths[1:])
         self.mix = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for width in widths[1:])

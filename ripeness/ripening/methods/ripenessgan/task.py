@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from ripeness import checkpoints
 from ripeness.days import LAST_DAY
 from ripeness.nn.colour import colour_distance, mean_colour, percentiles_by_day
-from ripeness.ripening.augment import Camera, rotated, shifted, turn
+from ripeness.ripening.augment import Camera, rotated, shaded, shifted, stickered, turn
 from ripeness.ripening.layers import on_backdrop
 from ripeness.ripening.methods.feature_critic import FeatureCritic
 from ripeness.ripening.methods.ripenessgan import losses
@@ -27,6 +27,7 @@ from ripeness.training.task import Setup, Step
 log = logging.getLogger(__name__)
 SHAPE = "form", "widths", "detail"
 LAMPS = 0.35  # the share of fruits that the estimator sees in another light, for when the lamp is misjudged
+CLUTTER = 0.35  # the share with shadows or stickers
 
 
 class RipenessGANTask(StagedTask[RipenessGANOptions]):
@@ -36,16 +37,21 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         earlier = checkpoints.load_model(setup.start, "ripenessgan", build) if setup.start else None
         if earlier and options.form == "field" and not options.detail:
             options = options.model_copy(update={"detail": earlier.config.detail})
+        if earlier and not options.generator:  # it stays as it is, in whatever form
+            options = options.model_copy(update=earlier.config.model_dump(include=set(SHAPE)))
         super().__init__(options, setup)
         stages = len(self.staged.stages)
         typical = percentiles_by_day(self.train.colours, self.train.days)[:, 1]
-        self.typical = torch.tensor(typical).to(setup.device)
+        self.typical = torch.tensor(typical).float().to(setup.device)
         self.model = CropModel(CropConfig(**options.model_dump(), **self.crop))
         if earlier:
             self._continue(earlier)
         else:
             self.model.estimator.backbone.load_state_dict(load_matte().down[:4].state_dict())
-        if isinstance(self.model.generator, FrontGenerator):
+        if options.estimator:
+            other = checkpoints.load_model(options.estimator, "ripenessgan", build)
+            self.model.estimator.load_state_dict(other.estimator.state_dict())
+        if isinstance(self.model.generator, FrontGenerator) and (options.generator or not earlier):
             self.model.generator.adopt_colours(torch.tensor(typical))
         self.critic = self.auxiliary["critic"] = self._critic(stages)
         self.model.estimator.train(options.estimator_batch > 0)
@@ -87,6 +93,8 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         )
         # Turned in parts, or batch norm would learn to rely on a whole batch lying one way.
         fruits = torch.cat([turn(part, step.rng) for part in fruits.split(4)])
+        with torch.autocast(fruits.device.type, enabled=False):
+            fruits = stickered(shaded(fruits, CLUTTER), CLUTTER, self.typical)[0]
         fruits = Camera(fruits, LAMPS).shoot(fruits.contiguous(memory_format=torch.channels_last))
         loss = F.smooth_l1_loss(self.model.estimator(fruits), days)
         step.update(self.optimizers[2], loss / 4)
@@ -98,7 +106,11 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         source, real, day, paired = self.train.pairs(step.rng, sources, self.setup.device)
         with torch.autocast(day.device.type, enabled=False):
             source, real = rotated(turn(torch.cat([source, real]), step.rng), step.rng).chunk(2)
-        made, terms = self._ripen(step, source, real, day, paired)
+            shown, foreign = stickered(source, CLUTTER * bool(options.marks), self.typical)
+        source = torch.cat([source[:, :3], source[:, 3:] * (1 - foreign)], 1)  # only its skin is judged
+        made, terms = self._ripen(step, shown, source, real, day, paired)
+        kept = (made - shown[:, :3]).abs() * (foreign * shown[:, 3:])
+        terms["marks"] = 30 * (kept.mean((1, 2, 3)) / shown[:, 3].mean((1, 2)).clamp(min=0.01)).mean()
         # Both get the same outline, so that only the skin can give a made fruit away.
         outline = source[:, 3:] * real[:, 3:]
         fake, true = on_backdrop(made, outline), on_backdrop(real[:, :3], outline)
@@ -116,11 +128,11 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
         return logged | terms
 
     def _ripen(
-        self, step: Step, source: Tensor, real: Tensor, day: Tensor, paired: Tensor
+        self, step: Step, shown: Tensor, source: Tensor, real: Tensor, day: Tensor, paired: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The source fruits on the wanted days, and the losses that need no other network."""
         camera, kind = Camera(source, self.options.casts), day.device.type
-        shown = camera.shoot(source)
+        shown = camera.shoot(shown)
         own = step.ema.estimator(shown).clamp(0, LAST_DAY)  # type: ignore[operator]
         nearby = (day + losses.SIGMA * torch.randn_like(day)).clamp(0, LAST_DAY)
         with torch.autocast(kind, enabled=False) if self.options.form == "field" else nullcontext():
@@ -136,7 +148,7 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
             apart = mean_colour(small_real[:, :3] - small, inner * small_real[:, 3:])
             alike = small + (apart * ~paired[:, None])[..., None, None]
             regions = losses.by_region(*shifted(self.options.shift / 4, step.rng, alike, small_real, inner))
-            unpaired = colour_distance(mean_colour(small, inner), expected) + regions
+            unpaired = colour_distance(mean_colour(small, inner), expected) + regions / 2
             # Pixels hold the grain of the skin, and their means its patches.
             pixels = losses.palette(made, real[:, :3], source[:, 3:] * real[:, 3:])
             patches = losses.palette(small, small_real[:, :3], inner * small_real[:, 3:])
