@@ -146,18 +146,27 @@ def apples() -> Iterator[Row]:
     if not (found := measured("apples")):
         return
     grades, outside = found["grades"], found["outside"]
-    yield score(f"Grade right, {grades['apples']} crops", grades["pipeline"]["accuracy"], ".1%")
+    yield score(f"Grade right, {grades['apples']} crops", grades["pipeline"]["accuracy"], ".1%", 0.96)
     yield score("… by the grader alone", grades["grader_alone"]["accuracy"], ".1%")
     yield score("… when flagged unsure", grades["accuracy_when_unsure"], ".1%")
     yield score("Sound crops given a defect", grades["sound_apples_boxed"], ".1%", most=0.05)
-    yield score("Photos from elsewhere, mean", outside["mean"], ".1%", least=0.9)
+    yield score("Photos from elsewhere, mean", outside["mean"], ".1%", least=0.94)
     for folder, accuracy in outside["accuracy"].items():
-        yield score(f"… {folder} ({sum(outside['answers'][folder].values())})", accuracy, ".1%", least=0.8)
+        yield score(f"… {folder} ({sum(outside['answers'][folder].values())})", accuracy, ".1%", least=0.85)
     yield score("Finding, mAP@0.5", found["find"]["all"]["mAP_with_grader"], ".3f")
-    yield score("Defects, mAP@0.5", found["defects"]["all"]["mAP"], ".3f")
+    yield score("Defects, mAP@0.5", found["defects"]["all"]["mAP"], ".3f", 0.85)
     for source, least in (("rot", 0.85), ("ssda", 0.7), ("web", 0.6)):
         yield score(f"… {source}", found["defects"][source]["mAP"], ".3f", least)
-    yield score("Error of the damaged share", found["defects"]["all"]["damage_share_error"], ".1%")
+    yield score("Error of the damaged share", found["defects"]["all"]["damage_share_error"], ".1%", most=0.03)
+    for source, least in (("orchard", 0.8), ("sorter", 0.45)):
+        yield score(f"Boxes' F1 elsewhere: {source}", found["defects_outside"][source]["F1"], ".2f", least)
+    for source, scores in (("rot", found["defects"]), ("orchard", found["defects_outside"])):
+        yield score(f"Damage called decay: {source}", scores[source]["called_decay"], ".0%")
+    yield score("Shop bins left empty (40)", found["shop"]["all"]["empty"], ".0f")
+    yield score("… with a wrong grade", found["shop"]["all"]["with_a_wrong_grade"], ".0f", most=2)
+    if taught := measured("apple-corrections"):
+        yield score(f"Mistakes fixed by {taught['corrections']} corrections", taught["fixed"], ".0f", 16)
+        yield score("… then photos from elsewhere", taught["outside"]["after"], ".1%")
 
 
 def timing(benchmark: str, row: str, column: int = 1) -> float | None:

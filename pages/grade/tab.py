@@ -90,7 +90,7 @@ def build(demo: gr.Blocks, tab: gr.Tab) -> None:
     )
     with gr.Accordion("Check and correct", open=False, elem_id="grade-review") as checking:
         scope = gr.Radio([review.WHOLE_LOT, review.THIS_PHOTO], value=review.WHOLE_LOT, container=False)
-        cards = gr.HTML(js_on_load=look.static("grade/review.js"), padding=False)
+        cards = gr.HTML(js_on_load=look.static("grade/review.js"), apply_default_css=False, padding=False)
         learn = gr.Button("Learn from my corrections", size="md")
         learnt = gr.HTML(elem_id="grade-learnt", padding=False)
     with gr.Row():

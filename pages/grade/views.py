@@ -24,7 +24,7 @@ MAX_TILES = 120
 HEADERS = ["Apple", "Grade", "Sure, %", "Damage, %", "Level", "Kind", "Defects", "Note", "Photo"]
 TYPES: list = ["number", "str", "number", "number", "str", "str", "number", "str", "str"]
 # In pixels, so that a long note wraps and leaves Photo in view, and a phone scrolls sideways.
-WIDTHS: list[str | int] = [80, 100, 95, 120, 105, 95, 95, 210, 180]
+WIDTHS: list[str | int] = [80, 100, 95, 120, 105, 95, 95, 210, 260]
 
 
 def alert(message: str) -> str:

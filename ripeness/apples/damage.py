@@ -49,7 +49,8 @@ def marks_of(sighting: Sighting, sensitivity: float) -> list[Mark]:
         own, filled = (held > sizes / (2 if large else 6)) & (np.arange(count) > 0), 1 - held[0] / held.sum()
         region = own[patches]
         if not own.any():
-            if large and filled <= 0.25 and score < BOX_SCORE:  # a guess, which would swell the share
+            guess = score < BOX_SCORE or sighting.damage_odds() < 0
+            if large and filled <= 0.25 and guess:  # it would swell the share
                 continue
             region[inside] = patches[inside] > 0 if filled > 0.25 else large & (coarse[inside] > 100)
             if not region.any():

@@ -20,6 +20,7 @@ COLOURS = {
 OWN_COLOURS = ["#CC79A7", "#1FB88A", "#E69F00", "#B3A6FF"]
 OUTLINE_COLOUR = "#7CFFEF"  # which no apple or rot has
 MOST_BOXED = 6  # boxes would hide a rash of more defects, so those are only outlined
+MOST_WORDED = 12  # in a crate, words outside a box would lie on fruit that has none
 TILE = 192
 
 
@@ -49,7 +50,11 @@ def draw(photo: Image.Image, report: GradeReport, problems_only: bool = False) -
         grade, doubt = f"{number} {apple.grade}", "?" if apple.unsure else ""
         sure = "corrected" if apple.corrected else percent(apple.confidence)
         texts = [f"{grade}{doubt} {sure}", grade + doubt, f"{number}{doubt}"]
-        labeller.write(boxes[number - 1], texts, colour(apple.grade, report.grades))
+        labeller.write(
+            boxes[number - 1],
+            texts if len(shown) <= MOST_WORDED else texts[-1:],
+            colour(apple.grade, report.grades),
+        )
     return drawn
 
 

@@ -23,7 +23,7 @@ class Labeller:
 
     def write(self, box: Sequence[float], texts: list[str], fill: str) -> None:
         """The longest of `texts` that has room at a corner of the box. If none has, there is no label."""
-        tall = text_height(box, self.size)
+        tall = text_height(box, self.size) if len(texts) > 1 else max(SMALLEST, round((box[2] - box[0]) / 7))
         smaller = [(texts[-1], max(SMALLEST, round(tall * share))) for share in (0.8, 0.6, 0.4)]
         allowed = HIDDEN * (box[2] - box[0]) * (box[3] - box[1])
         for text, height in [*((text, tall) for text in texts), *smaller]:

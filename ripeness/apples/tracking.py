@@ -11,7 +11,7 @@ from ripeness.apples.inspector import FAINT, Inspector
 from ripeness.apples.sighting import Sighting
 
 SAME = 0.3  # the overlap from which a box is one of the last frame's
-FRESH = 5  # frames for which a grade stands
+FRESH = 12  # frames for which a grade stands
 BUDGET = 0.03  # seconds after which a frame begins no further apple
 
 

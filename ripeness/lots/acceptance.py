@@ -1,5 +1,6 @@
 """Whether to accept a lot, from the apples that were sampled."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ MOST_NAMED = 10
 LARGEST_SAMPLE = 10_000
 BASIS = (
     "The verdict takes the apples for a random sample, each seen once and graded rightly. "
-    "It is no official class."
+    "Early rot can pass for a blemish. It is no official class."
 )
 
 
@@ -100,11 +101,13 @@ class LotVerdict:
         return "\n  ".join([f"{self.decision.capitalize()}: {self.counts}", *self.reasons])
 
     def _advice(self) -> str:
-        needs = [check.needed for check in self.checks if check.decision == SAMPLE_MORE]
-        if None in needs:
+        needs = [math.inf if check.needed is None else check.needed for check in self.checks]
+        over = [n for n, c in zip(needs, self.checks, strict=True) if c.found > c.tolerated * c.apples]
+        more = min(over) if over else max(needs)  # one fault rejects, but it takes all to accept
+        if more == math.inf:
             return "The lot is too near a tolerance for any likely sample to decide."
-        if more := max(filter(None, needs), default=0):
-            return f"At this rate, about {counted(more, 'more apple')} would decide."
+        if more:
+            return f"At this rate, about {counted(int(more), 'more apple')} would decide."
         return "Checking the unsure apples may decide."
 
 

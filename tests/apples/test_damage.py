@@ -61,7 +61,7 @@ def test_scattered_marks_count_for_their_own_area_whatever_the_box(corners):
 
 
 def test_a_defect_forced_by_sensitivity_is_slight_and_unsure():
-    faint = seen(0.1, np.zeros((96, 96), bool), WHOLE, 0.2)
+    faint = seen(0.1, np.zeros((96, 96), bool), WHOLE, 0.35)
     for sighting in (faint, replace(faint, look=None)):
         apple = judge_apple(sighting, (100, 100), GradeSettings(0.9))
         assert (apple.grade, apple.damage_level, apple.unsure) == ("defective", "slight", True)

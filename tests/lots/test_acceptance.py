@@ -50,6 +50,12 @@ def test_unsure_apples_decide_nothing_unless_their_doubt_is_of_ripeness():
     assert verdict(*[SOUND] * 28, apple(0.01, confidence=0.5)).decision == "accept"
 
 
+def test_the_advice_follows_the_fault_that_would_reject():
+    lot = [*[SOUND] * 45, *[BAD] * 2, *[apple(0.99, decay=1)] * 2]
+    more = int(re.search(r"about (\d+) more", str(verdict(*lot, decayed=0.01)))[1])
+    assert more <= len(lot) and verdict(*lot * 2, decayed=0.01).decision == "reject"
+
+
 def test_decay_has_its_own_tolerance_and_an_unjudged_defect_may_be_decay():
     def decision(decay):
         return verdict(*[SOUND] * 300, *[apple(0.99, decay=decay)] * 8, decayed=0.01).decision
