@@ -129,4 +129,9 @@ async function show(data) {
 part("details").open = innerWidth > 640; // on a phone it would push the upload button far down
 slider.addEventListener("input", draw);
 window.compareViewer = { show, add, train };
-new IntersectionObserver((entries) => entries.at(-1).isIntersecting && trigger("input")).observe(viewer);
+// While another tab is open, this one has no width.
+let open = false;
+new ResizeObserver(() => {
+  if (!open && viewer.clientWidth) trigger("input");
+  open = viewer.clientWidth > 0;
+}).observe(viewer);

@@ -1,6 +1,6 @@
 // Draws any day of a course that course.py made, without the server.
 const decode = async (url) => url && createImageBitmap(await (await fetch(url)).blob());
-const LEAST_LEFT = 0.1; // as in ripeness/ripening/turning.py
+const [LAST_DAY, LEAST_LEFT, LEAST_AHEAD] = [56, 0.1, 0.002]; // as in ripeness/ripening/turning.py
 
 // Gives { width, height, on(day) }, whose picture is good until the next call.
 async function openCourse(course) {
@@ -49,9 +49,10 @@ function fronts(context, { fruits, scale: [firstDay, levelsADay] }, frames, turn
     fruits.forEach(({ own, rates }, fruit) => {
       const onward = day > own;
       for (const change of onward ? rates.keys() : [...rates.keys()].reverse()) {
+        const least = onward && own < ((change + 1) * LAST_DAY) / rates.length ? LEAST_AHEAD : LEAST_LEFT;
         for (let level = 0; level < 256; level++) {
           const done = (at) => 1 / (1 + Math.exp(rates[change] * (firstDay + level / levelsADay - at)));
-          const left = Math.max(onward ? 1 - done(own) : done(own), LEAST_LEFT);
+          const left = Math.max(onward ? 1 - done(own) : done(own), least);
           moves[level] = Math.round((256 * Math.abs(done(day) - done(own))) / left);
         }
         mix(shown, looks[onward ? change + 1 : change], turning[change], moves, runs[fruit]);

@@ -93,4 +93,4 @@ def shares_on(turning: list[np.ndarray], rates: list[float], own: float, day: fl
         [0.5 + 0.5 * np.tanh((at - days) * (rate / 2)) for days, rate in zip(turning, rates, strict=True)]
         for at in (own, day)
     )
-    return shares(now, then, float(day > own))
+    return shares(now, then, own, day)

@@ -6,11 +6,15 @@ For both numpy and torch, so that painting follows training. pages/shared/days.j
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from ripeness.days import LAST_DAY
+
 ArrayT = TypeVar("ArrayT")
 NOISE = 2  # channels that the generator takes, at half size
 BLACK = 0.04  # added to a colour before it is scaled, or a camera's noise in the dark would count as a hue
 # A pixel that has all but finished a change is left alone by it, or old spots would pale on their way.
 LEAST_LEFT = 0.1
+# But a look that lies ahead is always reached, or a green fruit that was read as yellow would stay green.
+LEAST_AHEAD = 0.002
 
 
 class Plan(NamedTuple, Generic[ArrayT]):
@@ -27,18 +31,18 @@ class Plan(NamedTuple, Generic[ArrayT]):
     rates: ArrayT  # N x K: how quickly a pixel makes each change, in logits a day
 
 
-def shares(now: Sequence[Any], then: Sequence[Any], onward: Any) -> list[Any]:
+def shares(now: Sequence[Any], then: Sequence[Any], own: Any, day: Any) -> list[Any]:
     """Each look's share of a pixel. The rest is the photo's, and on the fruit's own day that is all of it.
 
-    `now` and `then` say how far the pixel has come in each change, from 0 to 1, on its own day and on the
-    wanted one. `onward` is 1 if that is the later one, and else 0.
+    `now` and `then` say how far the pixel has come in each change, from 0 to 1, on its `own` day and on the
+    wanted `day`.
     """
-    back = 1 - onward
-    # Of the way that was left, or going back, of the way that it had come.
-    moves = [
-        (b - a) * (onward - back) / (onward + (back - onward) * a).clip(min=LEAST_LEFT)
-        for a, b in zip(now, then, strict=True)
-    ]
+    onward, back, moves = 1.0 * (day > own), 1.0 * (day <= own), []
+    for change, (a, b) in enumerate(zip(now, then, strict=True), 1):
+        ahead = onward * (own < change * LAST_DAY / len(now))
+        # Of the way that was left, or going back, of the way that it had come.
+        way = (onward + (back - onward) * a).clip(min=LEAST_LEFT + ahead * (LEAST_AHEAD - LEAST_LEFT))
+        moves.append((b - a) * (onward - back) / way)
     later, earlier = _covering(moves[::-1])[::-1], _covering(moves)
     middle = [onward * a + back * b for a, b in zip(later[:-1], earlier[1:], strict=True)]
     return [back * earlier[0], *middle, onward * later[-1]]

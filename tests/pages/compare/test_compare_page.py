@@ -1,5 +1,7 @@
 """The Compare tab in real Chromium, and the shipped baselines behind it."""
 
+import shutil
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -9,11 +11,13 @@ from benchmarks.browser import CHROMIUM, chromium, owner_link, running_app
 from ripeness import checkpoints
 from ripeness.data.examples import examples
 from ripeness.data.series import example_series
-from ripeness.ripening.methods.registry import weights_for
+from ripeness.ripening.methods.registry import METHODS, weights_for
 from ripeness.studies import results
-from ripeness.studies.compare.tables import summary
+from ripeness.studies.compare.tables import summary, winners
 
-MEASURED = results.MEASURED / "compare-avocado.json"
+
+def findings(crop):
+    return results.read(results.MEASURED / f"compare-{crop}.json").findings
 
 
 @pytest.mark.parametrize("method", ["paper", "cyclegan", "ddpm", "tint"])
@@ -23,12 +27,22 @@ def test_every_shipped_method_ripens_the_example(method):
     assert (early[1] - early[0]) - (late[1] - late[0]) > 5 and late.sum() < early.sum()  # less green, darker
 
 
-@pytest.mark.parametrize("crop", ["avocado", "coffee"])
-def test_the_shipped_results_are_those_of_the_shipped_weights(crop):
-    rows = results.read(results.MEASURED / f"compare-{crop}.json").findings["rows"]
+@pytest.mark.parametrize("crop", ["avocado", "banana"])
+def test_the_equal_budget_results_are_those_of_the_shipped_weights(crop):
+    found = results.read(results.MEASURED / f"compare-{crop}.json")
+    for method, row in found.findings["rows"].items():
+        if method != "tint":
+            (run,) = checkpoints.read_config(weights_for(f"{crop}-equal", method)).training
+            assert (run["steps"], run["minutes"]) == (row["curve"][-1]["steps"], found.budget["minutes"])
+
+
+@pytest.mark.parametrize("crop", ["coffee", "strawberry", "tomato"])
+def test_the_other_crops_have_every_method_and_its_scores(crop):
+    rows = findings(crop)["rows"]
+    assert list(rows) == list(METHODS)
     for method in rows.keys() - {"tint"}:
-        (run,) = checkpoints.read_config(weights_for(f"{crop}-equal", method)).training
-        assert (run["steps"], run["minutes"]) == (rows[method]["curve"][-1]["steps"], 30)
+        runs = checkpoints.read_config(weights_for(crop, method)).training
+        assert sum(run["steps"] for run in runs) == rows[method]["steps"]
 
 
 def test_a_known_future_is_one_fruits_later_photos(real_data):
@@ -39,11 +53,20 @@ def test_a_known_future_is_one_fruits_later_photos(real_data):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_one_slider_drives_every_method_and_missing_ones_offer_training(home):
+def test_it_follows_ripen_and_one_slider_drives_every_method(home):
     def pictures(day):
         page.locator(".rivals input").fill(str(day))
-        return page.eval_on_selector_all(".rivals .picture", "all => all.map(each => each.toDataURL())")[:5]
+        return page.eval_on_selector_all(".rivals .picture", "all => all.map(each => each.toDataURL())")
 
+    def scores_are_of(crop):
+        found = findings(crop)
+        scores, size = page.locator("#compare-scores"), found["sizes"][0]
+        expect(scores).to_contain_text(summary(found, size).rows[0][1], timeout=60_000)
+        expect(scores).to_contain_text(winners(found, size))
+
+    own = shutil.copytree(checkpoints.find("tomato"), home / "runs/plum/checkpoint")
+    config = checkpoints.read_config(own)
+    checkpoints.write_config(own, config.model_copy(update={"model": config.model | {"crop": "plum"}}))
     with running_app(RIPENESS_HOME=str(home)) as address, chromium() as browser:
         page, errors = browser.new_page(viewport={"width": 1280, "height": 1000}), []
         page.set_default_timeout(90_000)
@@ -52,14 +75,22 @@ def test_one_slider_drives_every_method_and_missing_ones_offer_training(home):
         page.get_by_role("tab", name="Compare").click()
         page.wait_for_selector(".rivals[data-state=ready][data-pending='0']")
         first, same_stage, next_stage = pictures(23), pictures(33), pictures(34)
-        assert [a == b for a, b in zip(first, same_stage, strict=True)] == [False, False, True, True, False]
-        assert all(a != b for a, b in zip(same_stage, next_stage, strict=True))
+        assert [a == b for a, b in zip(first, same_stage, strict=True)] == [0, 0, 1, 1, 0, 1]
+        assert [a == b for a, b in zip(same_stage, next_stage, strict=True)] == [0, 0, 0, 0, 0, 1]
+        expect(page.locator(".rivals figcaption b").last).to_have_text("Original")
+        scores_are_of("avocado")
 
-        fid = summary(results.read(MEASURED).findings, 192).rows[0][1]
-        expect(page.locator("#compare-scores")).to_contain_text(fid, timeout=60_000)
+        page.get_by_role("tab", name="Ripen").click()
+        page.locator("#ripen-upload input[type=file]").set_input_files(examples("tomato")[0].path)
+        expect(page.locator(".viewer .crop")).to_have_text("tomato", timeout=60_000)
+        page.get_by_role("tab", name="Compare").click()
+        expect(page.locator(".rivals output")).to_contain_text("half ripe", timeout=60_000)
+        expect(page.locator(".rivals .picture")).to_have_count(6)
+        scores_are_of("tomato")
 
         page.locator("#compare-crop input").click()
-        page.get_by_role("option", name="tomato").click()
+        page.get_by_role("option", name="plum (run)").click()
+        expect(page.locator("#compare-scores")).to_contain_text("no scores yet", timeout=60_000)
         page.get_by_role("button", name="Train DDPM").click()
         expect(page.get_by_label("Task", exact=True)).to_have_value("Ripening: DDPM", timeout=60_000)
         assert not errors

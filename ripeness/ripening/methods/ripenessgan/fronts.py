@@ -122,7 +122,7 @@ def _frames(photo: Tensor, plan: Plan[Tensor], own: Tensor, days: Tensor) -> Ten
     rates = plan.rates[..., None, None]
     changes = list(zip(enlarge(-rates * plan.turning, size).split(1, 1), rates.split(1, 1), strict=True))
     now, then = ([(logit + rate * at).sigmoid() for logit, rate in changes] for at in (own, days))
-    parts, skin = shares(now, then, (days > own).float()), enlarge(plan.skin, size)
+    parts, skin = shares(now, then, own, days), enlarge(plan.skin, size)
     lights = [part * light for part, light in zip(parts, plan.light.split(1, 1), strict=True)]
     # Hues are mixed at half size, which is several times quicker and looks the same.
     weights = [F.avg_pool2d(light, 2)[:, :, None] + 1e-4 for light in lights]

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ripeness.nn.colour import colour_distance, lab
+from ripeness.nn.colour import colour_distance, lab, mean_colour
 from ripeness.nn.pooling import average_to
-from ripeness.ripening.layers import interpolate_rows
+from ripeness.ripening.layers import enlarge, interpolate_rows
 from ripeness.ripening.methods.ripenessgan.fronts import lasting
 
 SIGMA = 7.0
@@ -53,3 +53,19 @@ def palette(made: Tensor, real: Tensor, alpha: Tensor) -> Tensor:
     colours = (lab(image.gather(2, picks).mT) for image in (made, real))
     one, other = (((each - each.mean(1, keepdim=True)) @ directions).sort(1).values for each in colours)
     return ((one - other).square().mean((1, 2)) + 1e-3).sqrt().mean()
+
+
+def marks(made: Tensor, source: Tensor, foreign: Tensor) -> Tensor:
+    """What is no skin keeps its colour."""
+    return 30 * mean_colour((made - source[:, :3]).abs() * foreign, source[:, 3:]).mean()
+
+
+def rim(made: Tensor, source: Tensor) -> Tensor:
+    """The edge changes its hue as the skin within does. A critic sees too little of it to ask for that."""
+    made, source = average_to(made, 32).clamp(min=0), average_to(source, 32)
+    after, before = (each / (each.sum(1, keepdim=True) + 0.1) for each in (made, source[:, :3]))
+    change, core = (after - before).abs().sum(1, keepdim=True), F.avg_pool2d(source[:, 3:], 7, 1, 3) ** 8
+    within, weight = (enlarge(F.avg_pool2d(x, 8), core.shape[2:]) for x in (change.detach() * core, core))
+    return (
+        10 * mean_colour(F.relu(0.7 * within / (weight + 1e-4) - change), source[:, 3:] * (1 - core)).mean()
+    )

@@ -109,8 +109,8 @@ class RipenessGANTask(StagedTask[RipenessGANOptions]):
             shown, foreign = stickered(source, CLUTTER * bool(options.marks), self.typical)
         source = torch.cat([source[:, :3], source[:, 3:] * (1 - foreign)], 1)  # only its skin is judged
         made, terms = self._ripen(step, shown, source, real, day, paired)
-        kept = (made - shown[:, :3]).abs() * (foreign * shown[:, 3:])
-        terms["marks"] = 30 * (kept.mean((1, 2, 3)) / shown[:, 3].mean((1, 2)).clamp(min=0.01)).mean()
+        with torch.autocast(day.device.type, enabled=False):
+            terms["marks"] = losses.marks(made, shown, foreign) + losses.rim(made, source)
         # Both get the same outline, so that only the skin can give a made fruit away.
         outline = source[:, 3:] * real[:, 3:]
         fake, true = on_backdrop(made, outline), on_backdrop(real[:, :3], outline)
