@@ -17,7 +17,6 @@ from pages.ripen.preview import preview
 from ripeness import checkpoints
 from ripeness.data.examples import examples
 from ripeness.data.report import describe
-from ripeness.ripening.crops import Sight
 from ripeness.ripening.export import save_frames, save_timelapse
 from ripeness.ripening.methods.registry import METHODS, weights_for
 
@@ -34,7 +33,8 @@ def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> flo
 
 def _every_method(photo: Path) -> None:
     crop = checkpoints.find("avocado")
-    side_by_side.scene(Sight(photo), crop, {method: weights_for(crop, method) for method in METHODS}, None)
+    fruit = ripeness.Ripening(photo, crop).close_up(side_by_side.SIDE)
+    side_by_side.scene(fruit, {method: weights_for(crop, method) for method in METHODS}, None)
 
 
 class Features:

@@ -3,7 +3,7 @@
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +16,11 @@ from benchmarks.browser import chromium, running_app
 from pages.ripen.preview import preview
 from ripeness.data.studio import Skin, Studio
 from ripeness.ripening.export import save_frames
+from ripeness.ripening.looks import Looks
 from ripeness.ripening.methods.ripenessgan.options import PRESETS
 from ripeness.ripening.methods.ripenessgan.paper import PaperGenerator
 from ripeness.ripening.networks import load_networks
+from ripeness.ripening.turning import NOISE
 
 # Moves a slider through 30 days, and times each move until `drawn` says that the new picture is there.
 STEPS = """async ([slider, drawn]) => {
@@ -82,20 +84,19 @@ def make_photo(path: Path, size: tuple[int, int], across: int) -> Path:
 def time_generators() -> float:
     fruit, days = torch.rand(1, 192, 192, 4).permute(0, 3, 1, 2), torch.arange(57.0)[None]
     paper = PaperGenerator(5, PRESETS["paper"].widths).eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    ours, pixels, wanted = load_networks("avocado").generate, fruit.contiguous().numpy(), days.numpy()
+    networks, pixels = load_networks("avocado"), fruit.contiguous().numpy()
+    noise = np.zeros((1, NOISE, 96, 96), np.float32)
+
+    def ours(wanted: Sequence[float]) -> None:
+        """As far as a frame of 192 px, like the peer."""
+        looks = Looks(networks.plan(pixels, np.zeros(1, np.float32), noise), np.s_[:, :], 0, np.ones(3))
+        for day in wanted:
+            looks.on(day).moved(colours, 192, slice(0, 192))
+
+    colours = 255 * fruit[0, :3].movedim(0, 2).numpy()
     theirs = timed(lambda: paper(fruit, days[:, 0], days[:, 42:43]), 20)
-    report(
-        "Generator, one frame",
-        timed(lambda: ours(pixels, wanted[:, 0], wanted[:, 42:43]), 200),
-        "`paper` preset",
-        theirs,
-    )
-    report(
-        "Generator, each of 57 frames",
-        timed(lambda: ours(pixels, wanted[:, 0], wanted)) / 57,
-        "`paper` preset",
-        theirs,
-    )
+    report("Generator, one frame", timed(lambda: ours([42]), 100), "`paper` preset", theirs)
+    report("Generator, each of 57 frames", timed(lambda: ours(range(57))) / 57, "`paper` preset", theirs)
     return theirs
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from pages.shared.course import course
-from pages.shared.picker import Picked
 from ripeness.data.series import Series
 from ripeness.days import LAST_DAY, middle_day
 from ripeness.photos import open_photo
@@ -22,9 +21,13 @@ from ripeness.urls import data_url
 SIDE = 384
 
 
-def scene(picked: Picked, crop: Path, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
+@lru_cache(maxsize=8)
+def close_up(photo: Sight, crop: Path, insist: bool, seed: int, _saved: tuple) -> Ripening:
+    return Ripening(photo, crop, insist=insist, seed=seed).close_up(SIDE)
+
+
+def scene(fruit: Ripening, weights: dict[str, Path], series: Series | None) -> dict[str, Any]:
     """`weights` holds each method that this crop has. A slow method's stages are asked for later."""
-    fruit = _close_up(picked.sight(), picked.insist, picked.seed, crop, _saved_at(crop))
     count = len(fruit.config.stages)
     panels = []
     for method, entry in METHODS.items():
@@ -48,13 +51,8 @@ def scene(picked: Picked, crop: Path, weights: dict[str, Path], series: Series |
     return {"photo": data_url(fruit.working), "panels": panels, "stages": fruit.config.stages}
 
 
-def slow_frame(picked: Picked, crop: Path, weights: Path, stage: int) -> dict[str, Any]:
-    fruit = _close_up(picked.sight(), picked.insist, picked.seed, crop, _saved_at(crop))
-    return _slow_frame(fruit, weights, stage, _saved_at(weights))
-
-
 @lru_cache(maxsize=40)
-def _slow_frame(fruit: Ripening, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
+def slow_frame(fruit: Ripening, weights: Path, stage: int, _saved: tuple) -> dict[str, Any]:
     return _timed(fruit.by(load_networks(weights)), [middle_day(stage, len(fruit.config.stages))])
 
 
@@ -66,11 +64,6 @@ def _timed(fruit: Ripening, days: Sequence[float]) -> dict[str, Any]:
     return {"ms": 1000 * (time.perf_counter() - began), "frames": list(map(data_url, frames))}
 
 
-@lru_cache(maxsize=8)
-def _close_up(photo: Sight, insist: bool, seed: int, crop: Path, _saved: tuple) -> Ripening:
-    return Ripening(photo, crop, insist=insist, seed=seed).close_up(SIDE)
-
-
-def _saved_at(*weights: Path) -> tuple:
+def saved_at(*weights: Path) -> tuple:
     """Part of each cache's key: a run's checkpoint changes while it trains."""
     return tuple((folder / "config.json").stat().st_mtime_ns for folder in weights)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 
@@ -14,6 +14,9 @@ from pages.shared.picker import PhotoPicker, Picked
 from ripeness.data.examples import Example, examples
 from ripeness.errors import InputError
 from ripeness.ripening.methods.registry import METHODS, comparison_weights, crop_of, weights_for
+
+if TYPE_CHECKING:
+    from ripeness.ripening.ripener import Ripening
 
 WITH_FUTURE = "Known future"
 NOTE = (
@@ -65,6 +68,13 @@ def _examples(crop: str) -> list[Example]:
     return []
 
 
+def _close_up(picked: Picked) -> "Ripening":
+    from pages.compare.side_by_side import close_up, saved_at
+
+    folder = _folder(picked.crop)
+    return close_up(picked.sight(), folder, picked.insist, picked.seed, saved_at(folder))
+
+
 def _show(picked: Picked) -> dict:
     from pages.compare import side_by_side
 
@@ -73,16 +83,16 @@ def _show(picked: Picked) -> dict:
         with suppress(InputError):
             weights[method] = weights_for(folder, method, access.weights)
     series = _series(picked.crop)[picked.file()] if picked.label == WITH_FUTURE else None
-    return side_by_side.scene(picked, folder, weights, series) | {"key": picked.key}
+    return side_by_side.scene(_close_up(picked), weights, series) | {"key": picked.key}
 
 
 def _slow(picked: Picked, asked: gr.EventData) -> dict:
-    from pages.compare.side_by_side import slow_frame
+    from pages.compare.side_by_side import saved_at, slow_frame
 
     about = {"key": picked.key, "method": asked.method, "stage": int(asked.stage)}
     try:
         folder = _folder(picked.crop)
         weights = weights_for(folder, asked.method, access.weights)
-        return about | slow_frame(picked, folder, weights, about["stage"])
+        return about | slow_frame(_close_up(picked), weights, about["stage"], saved_at(weights))
     except InputError as error:
         return about | {"message": str(error)}

@@ -43,10 +43,8 @@ def course(
     colours = []
     for skin, looks in zip(skins, fruits, strict=False):
         moves = np.array([frame[skin] for frame in frames], np.float32) - photo[skin]
-        by_day = [
-            shares_on([days[skin] for days in turning], looks.rates, looks.own, day) for day in KEY_DAYS
-        ]
-        colours.append(photo[skin] + np.einsum("dlp,lpc->dpc", by_day, moves))
+        by_look = shares_on([days[skin] for days in turning], looks.rates, looks.own, np.c_[KEY_DAYS])
+        colours.append(photo[skin] + np.einsum("ldp,lpc->dpc", by_look, moves))
     levels = (
         cv2.addWeighted(days[part], LEVELS_A_DAY, days[part], 0, -LEVELS_A_DAY * FIRST_DAY, dtype=cv2.CV_8U)
         for days in turning

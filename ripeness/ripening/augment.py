@@ -43,7 +43,7 @@ def stickered(fruits: Tensor, share: float, skins: Tensor) -> tuple[Tensor, Tens
     Gives the fruits and where the patches lie. No patch has the hue of any of the colours in `skins`.
     """
     colour = torch.rand(len(fruits), 3).to(fruits)
-    apart = torch.cdist(*(F.normalize(each + 0.05, dim=1) for each in (colour, skins))).amin(1)
+    apart = torch.cdist(F.normalize(colour + 0.05), F.normalize(skins + 0.05)).amin(1)
     chosen = (torch.rand_like(apart) < share) & (apart > 0.2)
     cover = chosen.view(-1, 1, 1, 1) * (8 * (_blotches(fruits) - 1)).clamp(0, 1)
     patches = colour[..., None, None] * (0.15 * _blotches(fruits)).exp()

@@ -1,6 +1,7 @@
 """One fruit's `Plan`, laid over its part of a photo."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,8 +24,8 @@ class Repainting:
     def moved(self, colours: np.ndarray, height: int, rows: slice) -> np.ndarray:
         """new - old, for some rows of a window of this height. Colours are in 0..255."""
         maps = resized_rows(self.maps, colours.shape[1], height, rows)
-        lifted = cv2.transform(colours, np.column_stack([np.eye(3), 255 * BLACK * self.lamp]))
-        brightness = cv2.transform(lifted, np.outer(self.lamp, 1 / self.lamp) / 3)
+        lifted: np.ndarray = cv2.transform(colours, np.column_stack([np.eye(3), 255 * BLACK * self.lamp]))
+        brightness: np.ndarray = cv2.transform(lifted, np.outer(self.lamp, 1 / self.lamp) / 3)
         brightness *= cv2.transform(maps, np.eye(3, 4))
         lifted *= cv2.transform(maps, np.tile([0.0, 0, 0, 1], (3, 1)))
         return brightness - lifted
@@ -87,8 +88,8 @@ def _specks(rng: np.random.Generator, side: int) -> np.ndarray:
     return resize(both / both.std(), side, side)
 
 
-def shares_on(turning: list[np.ndarray], rates: list[float], own: float, day: float) -> list[np.ndarray]:
-    """Each look's share of each pixel."""
+def shares_on(turning: list[np.ndarray], rates: list[float], own: float, day: Any) -> list[np.ndarray]:
+    """Each look's share of each pixel, on one day or a column of days."""
     now, then = (
         [0.5 + 0.5 * np.tanh((at - days) * (rate / 2)) for days, rate in zip(turning, rates, strict=True)]
         for at in (own, day)

@@ -6,7 +6,6 @@ from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import groupby
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -110,7 +109,7 @@ class Ripening:
         seed: int = 0,
     ) -> None:
         check_request(crop, method)
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"A seed is a whole number from 0 up, not {seed}.")
         self.seed = seed
         sight = photo if isinstance(photo, Sight) else Sight(photo)

@@ -1,5 +1,7 @@
 """The default generator, which predicts when each pixel turns."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -36,7 +38,7 @@ class FrontGenerator(nn.Module):
         self.head = nn.Sequential(nn.Linear(CODE_WIDTH + 64, 64), nn.SiLU(), nn.Linear(64, sum(self.sizes)))
         self.maps = nn.Conv2d(widths[0], stages + 2, 1)  # skin or not, a delay for all changes, one for each
         for layer in (self.head[-1], self.maps):
-            layer.weight.data *= 0.1  # type: ignore[operator]
+            layer.weight.data.mul_(0.1)  # type: ignore[operator]
             layer.bias.data.zero_()  # type: ignore[operator,union-attr]
         # Damps grey, which shading spreads far more widely than hue.
         self.register_buffer("to_hue", 4 * (torch.eye(3) - 0.2), persistent=False)
@@ -126,7 +128,7 @@ def _frames(photo: Tensor, plan: Plan[Tensor], own: Tensor, days: Tensor) -> Ten
     lights = [part * light for part, light in zip(parts, plan.light.split(1, 1), strict=True)]
     # Hues are mixed at half size, which is several times quicker and looks the same.
     weights = [F.avg_pool2d(light, 2)[:, :, None] + 1e-4 for light in lights]
-    hue = sum(weight * hue[:, None] for weight, hue in zip(weights, plan.hue.unbind(1), strict=True))
+    hue: Any = sum(weight * hue[:, None] for weight, hue in zip(weights, plan.hue.unbind(1), strict=True))
     light = sum(lights) * (skin * (photo.mean(1, keepdim=True) + BLACK))
     made = enlarge(hue / sum(weights), size) * light[:, :, None]
     made = made + photo[:, None] - (photo[:, None] + BLACK) * (skin * sum(parts))[:, :, None]
