@@ -34,7 +34,7 @@ def berries(tmp_path_factory):
 
 def test_missing_weights_say_how_to_train_them():
     with pytest.raises(ripeness.InputError, match=r"no DDPM weights for tomato.*ripeness train ddpm"):
-        weights_for("tomato", "ddpm")
+        weights_for("tomato", "ddpm", listing=lambda _: {})
     with pytest.raises(ripeness.InputError, match="no method 'gan'"):
         weights_for("tomato", "gan")
     with pytest.raises(ripeness.InputError, match="do not ripen"):

@@ -13,6 +13,7 @@ from ripeness import checkpoints
 from ripeness.data.render import write_practice_set
 from ripeness.nn.colour import mean_colour
 from ripeness.photos import photos_in
+from ripeness.ripening.crops import crop_folders
 from ripeness.ripening.layers import SelfAttention
 from ripeness.ripening.methods import feature_critic
 from ripeness.ripening.methods.cyclegan.model import CycleConfig, CycleGAN, instance_norm
@@ -195,3 +196,19 @@ def test_a_real_fruit_is_laid_over_the_made_one(quarters, mirror):
 def test_a_tinted_fruit_has_the_others_mean_colour():
     made = tinted(disc([0.4, 0.5, 0.2]), disc([0.8, 0.1, 0.1], 1))
     assert mean_colour(*made.split(3, 1))[0].tolist() == pytest.approx([0.8, 0.1, 0.1], abs=0.005)
+
+
+@pytest.mark.parametrize("method", ["paper", "cyclegan", "ddpm"])
+@pytest.mark.parametrize("crop", ["avocado", "banana", "coffee", "strawberry", "tomato"])
+def test_every_crop_has_every_rival_and_none_is_offered_as_a_crop(crop, method):
+    folder = weights_for(crop, method)
+    assert folder.name == f"{crop}-{method}"
+    assert folder not in crop_folders(checkpoints.read_config(folder).task).values()
+
+
+def test_a_black_avocado_in_warm_dim_light_is_green_on_day_0():
+    model, fruit = load_method("avocado", "cyclegan"), disc([0.17, 0.13, 0.1])
+    with torch.no_grad():
+        made = model.generator(fruit, model.estimator(fruit), torch.zeros(1, 1))[:, 0]
+    red, green, blue = mean_colour(made, fruit[:, 3:])[0]
+    assert green > max(red, blue, 0.18)
