@@ -111,6 +111,24 @@ def crops() -> str:
     return table(["Crop", *(title for title, _ in columns.values())], rows)
 
 
+def spreads() -> str:
+    rows: list[Row] = []
+    for crop in CROPS:
+        cells = []
+        for own in measured(f"ripening-{crop}").get("spread", {}).values():
+            missed = crop in ("banana", "strawberry") and abs(own["ours"] / own["real"] - 1) > 0.2
+            cells.append(f"{own['ours']:.1f} / {own['real']:.1f}{' **missed**' * missed}")
+        rows.append([crop, ", ".join(cells)])
+    return table(["Crop", "Spread by stage, ours / real"], rows)
+
+
+def graded() -> Iterator[Row]:
+    found = measured("ripening-banana").get("graded", {})
+    yield score(
+        "`banana-outside`: rank correlation of day and grade", found.get("rank_correlation"), ".2f", 0.9
+    )
+
+
 def avocado() -> Iterator[Row]:
     found = measured("ripening-avocado")
     yield score("Day error", found.get("day_error"), ".2f", most=3.6)
@@ -201,6 +219,16 @@ def comparison(crop: str) -> str:
         for y, row in enumerate(scores.rows)
     ]
     return Table([*scores.header, *(title for title, _ in beside)], rows, scores.best).markdown()
+
+
+def rivals() -> str:
+    """For each crop and method, the FID and the share in the right stage."""
+    columns = []
+    for crop in CROPS[2:]:
+        found = findings(f"compare-{crop}")
+        rows = only(compare_tables.summary(found, found["sizes"][0]), "FID", "Right stage").rows
+        columns.append({row[0]: f"{row[1]}, {row[2]}" for row in rows})
+    return table(["Method", *CROPS[2:]], [[name, *(each[name] for each in columns)] for name in columns[0]])
 
 
 def classifiers() -> str:
@@ -326,10 +354,10 @@ def headlines() -> str:
 
 
 BLOCKS: dict[str, Callable[[], str]] = {
-    **{block.__name__: block for block in (headlines, crops, calendar, papers, classifiers)},
-    **{rows.__name__: partial(aims, rows) for rows in (seeing, avocado, apples, speed)},
+    **{block.__name__: block for block in (headlines, crops, spreads, rivals, calendar, papers, classifiers)},
+    **{rows.__name__: partial(aims, rows) for rows in (seeing, graded, avocado, apples, speed)},
     **{f"speed-{name}": partial(printed, f"speed-{name}") for name in ("ripen", "start", "grade")},
-    **{f"compare-{crop}": partial(comparison, crop) for crop in ("avocado", "coffee")},
+    **{f"compare-{crop}": partial(comparison, crop) for crop in ("avocado", "banana")},
     **{f"study-{name}": partial(apple_study, name) for name in APPLE_STUDIES},
 }
 

@@ -32,7 +32,7 @@ Ripener = Callable[[Path, Sequence[float]], Iterable[Image.Image]]  # a photo, o
 
 
 class StageClassifier:
-    """Logistic regression on a frozen ImageNet network. It shares nothing with the models that it judges."""
+    """Logistic regression on a frozen ImageNet network. The feature critic reads the same network."""
 
     def __init__(self, staged: StagedSet, backbone: Any = None) -> None:
         self.backbone: Any = backbone or pretrained(BACKBONE)

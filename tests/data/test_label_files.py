@@ -223,11 +223,11 @@ def test_label_studio_draws_on_the_upright_photo(tmp_path, labels):
 
 
 def test_data_check_prints_a_zip_as_json_and_keeps_nothing(tmp_path, home, capsys):
-    from ripeness.cli.datasets import check
+    from ripeness.cli import app
 
     read(tmp_path / "set", FLAT | lists("{}.txt", "{}.jpg") | {"_darknet.labels": "apple"})
     shutil.make_archive(tmp_path / "set", "zip", tmp_path / "set")
-    check(tmp_path / "set.zip", None, True)
+    app(["data", "check", str(tmp_path / "set.zip"), "--json"], standalone_mode=False)
     printed = json.loads(capsys.readouterr().out)
     counts = {split: {"photos": len(own), "boxes": len(own)} for split, own in SPLIT.items()}
     assert printed == {"splits": counts, "classes": ["apple"], "notes": printed["notes"]}
