@@ -17,6 +17,7 @@ from ripeness.training.catalog import CHECKPOINT_FILES
 PACKAGE_FILES = [
     "**/*.py",
     "py.typed",
+    "apples/recipe/*.json",
     "examples/*.csv",
     "examples/*/synthetic-*.jpg",
     "studies/measured/*.json",

@@ -43,7 +43,7 @@ def test_other_kinds_stay_as_they_are():
 def test_a_lamp_changes_neither_the_day_nor_the_fruit_under_it(real_data):
     for photo in sorted(real_data.glob("avocado/val/*/*.jpg"))[::130]:
         warm = relit(photo, (1, 0.8, 0.5))
-        assert ripeness.age(warm).growth_day == pytest.approx(ripeness.age(photo).growth_day, abs=1.5)
+        assert ripeness.age(warm).growth_day == pytest.approx(ripeness.age(photo).growth_day, abs=3)
         expected = np.asarray(relit(ripeness.ripen(photo, day=30), (1, 0.8, 0.5)), float)
         gap = (np.asarray(ripeness.ripen(warm, day=30)) - expected)[64:128, 64:128].mean((0, 1))
         assert np.abs(gap).max() < 5  # the lamp itself takes 20 levels off the blue

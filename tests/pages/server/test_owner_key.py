@@ -56,7 +56,7 @@ def test_the_opened_link_signs_in_and_nothing_else_does(home, monkeypatch, capfd
         page.goto(f"{address}/?key=wrong")
         page.get_by_role("tab", name="Train").click()
         page.get_by_label("Owner's key").wait_for()
-        (printed,) = re.findall(r"http\S+key=\S+", capfd.readouterr().out)
+        (printed,) = re.findall(r"http\S+key=\S+", capfd.readouterr().err)
         assert printed == f"{address}/?key={key}"
         cookie = httpx.get(printed, trust_env=False).headers["set-cookie"]
         assert "HttpOnly" in cookie and "SameSite=strict" in cookie
