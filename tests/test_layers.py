@@ -1,7 +1,12 @@
+import subprocess
+import sys
 from pathlib import Path
 
-from importlinter.cli import lint_imports
+ROOT = Path(__file__).parents[1]
 
 
-def test_imports_run_one_way():
-    assert lint_imports(str(Path(__file__).parents[1] / "pyproject.toml"), no_cache=True) == 0
+def test_folders_import_one_way():
+    # In a process of its own, since it switches off every logger that exists.
+    script = "import sys; from importlinter.cli import lint_imports; sys.exit(lint_imports(no_cache=True))"
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

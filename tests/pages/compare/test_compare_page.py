@@ -72,6 +72,7 @@ def test_it_follows_ripen_and_one_slider_drives_every_method(home):
         page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(owner_link(address))
+        page.wait_for_selector(".viewer[data-state=ready]")
         page.get_by_role("tab", name="Compare").click()
         page.wait_for_selector(".rivals[data-state=ready][data-pending='0']")
         first, same_stage, next_stage = pictures(23), pictures(33), pictures(34)
