@@ -68,7 +68,7 @@ def _show(chosen: str | None, lowest: bool) -> tuple:
     findings = found.findings
     size = findings["sizes"][-1 if lowest else 0]
     meanings = "".join(
-        f"<div><dt>{name}</dt><dd>{text}</dd></div>" for name, text in tables.meanings().items()
+        f"<div><dt>{name}:</dt> <dd>{text}</dd></div>" for name, text in tables.meanings().items()
     )
     return (
         f'<p class="winners">{escape(tables.winners(findings, size))}</p>'

@@ -9,8 +9,8 @@ from ripeness.ripening.methods.registry import METHODS, TASK_OF
 from ripeness.training.loop import train
 
 EQUAL_MINUTES = 7  # of each row in the comparisons
-DAYS_ONLY = {"generator": False, "estimator_batch": 32}
-DAYS_KEPT = {"estimator_batch": 0}
+DAYS_ONLY: dict[str, Any] = {"generator": False, "estimator_batch": 32}
+DAYS_KEPT: dict[str, Any] = {"estimator_batch": 0}
 
 
 def rebuild(data: Path, out: Path, trial: bool = False) -> None:

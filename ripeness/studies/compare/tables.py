@@ -50,7 +50,9 @@ def winners(findings: dict[str, Any], size: int) -> str:
     """One sentence on who wins at what."""
     table, wins = summary(findings, size), defaultdict(list)
     for y, x in sorted(table.best, key=lambda cell: cell[::-1]):
-        if about := MEANINGS[list(SCORES | WHOLE)[x - 1]][0]:
+        key = list(SCORES | WHOLE)[x - 1]
+        # Likeness to another fruit than the photo's says nothing.
+        if (about := MEANINGS[key][0]) and (findings["paired"] or key not in ("lpips", "colour_error")):
             wins[table.rows[y][0]].append(about)
     ranked = sorted(wins.items(), key=lambda each: -len(each[1]))
     return "; ".join(f"{name} is best at {listed(about)}" for name, about in ranked) + "."
